@@ -1,8 +1,10 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from tpp_spark.cli.main import main
 from tpp_spark.runtime.graphframes import GraphFramesMissing
 from tpp_spark.runtime.session import start_session
 
@@ -32,6 +34,21 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real networks are not on this machine")
     return folder
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a command in this process and in a fresh folder, and check its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as ended:
+            main(list(map(str, arguments)))
+        printed = capsys.readouterr()
+        assert ended.value.code == status, printed.err
+        return SimpleNamespace(out=printed.out, err=printed.err)
+
+    return run
 
 
 def pytest_runtest_setup(item):

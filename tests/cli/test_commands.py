@@ -26,10 +26,10 @@ def read(path):
     return json.loads(Path(path).read_text())
 
 
-def test_census_takes_a_config_and_is_written_once(tpp, five_nodes):
+def test_census_takes_a_config_and_is_written_once(cli, five_nodes):
     Path("run.toml").write_text('out = "elsewhere"\nformat = "csv"\nas_of = 2\n')
     command = ["census", five_nodes, "--config", "run.toml", "--out", "out", "--as-of", 4]
-    printed = tpp(*command, "--conf", "spark.hadoop.some.secret=hunter22")
+    printed = cli(*command, "--conf", "spark.hadoop.some.secret=hunter22")
     assert "Read 5 events" in printed.err
     assert "5 nodes and 5 edges" in printed.out
     assert Path("out/profiles.csv").read_text().splitlines()[:2] == [
@@ -40,32 +40,32 @@ def test_census_takes_a_config_and_is_written_once(tpp, five_nodes):
     manifest = read("out/manifest.json")
     assert (manifest["rows"], manifest["read"]["self_loops"]) == ({"profiles": 5}, 1)
     assert "hunter22" not in str(manifest)
-    assert "up to date" in tpp(*command, "--blocks", 2, "--seed", 5).out
-    assert "another --window" in tpp(*command, "--window", 1, status=2).err
+    assert "up to date" in cli(*command, "--blocks", 2, "--seed", 5).out
+    assert "another --window" in cli(*command, "--window", 1, status=2).err
 
 
-def test_evolution_and_influence(tpp, five_nodes):
-    tpp("evolution", five_nodes, "--out", "evolution", "--period", 1)
+def test_evolution_and_influence(cli, five_nodes):
+    cli("evolution", five_nodes, "--out", "evolution", "--period", 1)
     assert read("evolution/tem.json")["windows"][-1]["counts"][2] == [0, 0, 0, 1]
-    tpp("influence", five_nodes, "--out", "influence")
+    cli("influence", five_nodes, "--out", "influence")
     assert read("influence/manifest.json")["rows"].keys() == {"nodes", "pairs", "events"}
 
 
-def test_from_a_generated_network_to_predictions(tpp):
-    tpp("generate", "--out", "events.csv.gz", "--events", 5000, "--seed", 3)
-    assert json.loads(tpp("inspect", "events.csv.gz", "--json").out)["events"] == 5000
-    suggested = shlex.split(tpp("inspect", "events.csv.gz").out.splitlines()[-1])
+def test_from_a_generated_network_to_predictions(cli):
+    cli("generate", "--out", "events.csv.gz", "--events", 5000, "--seed", 3)
+    assert json.loads(cli("inspect", "events.csv.gz", "--json").out)["events"] == 5000
+    suggested = shlex.split(cli("inspect", "events.csv.gz").out.splitlines()[-1])
     assert suggested[:3] == ["tpp", "evaluate", "links"]
-    printed = tpp(*suggested[1:], "--methods", "cn,tem", "--out", "evaluation")
+    printed = cli(*suggested[1:], "--methods", "cn,tem", "--out", "evaluation")
     (fold,) = read("evaluation/metrics.json")["folds"]
     assert fold["methods"].keys() == {"cn", "tem"}
     assert f"{fold['methods']['cn']['aupr']:.4g}" in printed.out
 
     training = ["train", "links", "events.csv.gz", "--out", "model.json", "--horizon", "3mo"]
-    tpp(*training, "--method", "aa")
-    assert "up to date" in tpp(*training, "--method", "aa").out
+    cli(*training, "--method", "aa")
+    assert "up to date" in cli(*training, "--method", "aa").out
     Path("ids.txt").write_text("1\n2\n")
-    printed = tpp(
+    printed = cli(
         "score",
         "model.json",
         "events.csv.gz",
@@ -81,27 +81,27 @@ def test_from_a_generated_network_to_predictions(tpp):
     assert f"{max(row['score'] for row in links):.4g}" in printed.out
 
 
-def test_prominence_and_features(tpp):
-    tpp("generate", "--out", "events.parquet", "--events", 5000)
+def test_prominence_and_features(cli):
+    cli("generate", "--out", "events.parquet", "--events", 5000)
     task = ["prominence", "events.parquet", "--horizon", "6mo"]
-    tpp("train", *task, "--out", "model.json", "--method", "degree")
-    tpp("score", "model.json", "events.parquet", "--out", "scores", "--format", "csv")
+    cli("train", *task, "--out", "model.json", "--method", "degree")
+    cli("score", "model.json", "events.parquet", "--out", "scores", "--format", "csv")
     with open("scores/nodes.csv") as text:
         scores = [float(row["score"]) for row in csv.DictReader(text)]
     assert scores == sorted(scores, reverse=True) != []
-    tpp("features", *task, "--out", "table", "--methods", "tpp")
+    cli("features", *task, "--out", "table", "--methods", "tpp")
     assert {"id", "label", "p5"} <= set(pq.read_table("table/features").column_names)
 
 
 @pytest.mark.parametrize(("kind", "status"), [(InputError, 2), (LookupError, 1)])
-def test_an_error_on_an_executor(tpp, spark, five_nodes, monkeypatch, kind, status):
+def test_an_error_on_an_executor(cli, spark, five_nodes, monkeypatch, kind, status):
     def fail(batches):
         yield from batches
         raise kind("Too large; raise --blocks. Key hunter22.")
 
     failing = SimpleNamespace(profiles=spark.range(1).mapInArrow(fail, "id long"))
     monkeypatch.setattr(api, "census", lambda *_, **__: failing)
-    printed = tpp(
+    printed = cli(
         "census", five_nodes, "--out", "out", "--conf", "a.secret=hunter22", status=status
     )
     assert printed.err.endswith("Too large; raise --blocks. Key (hidden).\n")

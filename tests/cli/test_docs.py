@@ -23,10 +23,10 @@ def commands(page):
     return [words[1:] for words in lines if words[:1] == ["tpp"]]
 
 
-def test_the_readme(spark, tpp):
-    tpp("generate", "--out", "events.csv", "--events", 3000)
+def test_the_readme(spark, cli):
+    cli("generate", "--out", "events.csv", "--events", 3000)
     for arguments in commands("README.md"):
-        tpp(*arguments)
+        cli(*arguments)
     assert pd.read_parquet("out/scores/links")["rank"].max() == 10
     names = {"events": tpp_spark.generate(spark, 1000)}
     exec(code("README.md", "python"), names)
@@ -42,9 +42,9 @@ def test_the_api_page(spark, tmp_path, monkeypatch):
     assert list(pd.read_parquet("links").columns) == ["src", "dst", "score", "rank"]
 
 
-def test_the_tutorial(spark, tpp, shared_data):
+def test_the_tutorial(spark, cli, shared_data):
     shutil.copy(shared_data / "native/CollegeMsg.txt.gz", ".")
-    printed = "".join(tpp(*arguments).out for arguments in commands("docs/tutorial.md"))
+    printed = "".join(cli(*arguments).out for arguments in commands("docs/tutorial.md"))
     for figure in re.findall(r"\d+,\d{3}", (ROOT / "docs/tutorial.md").read_text()):
         assert figure in printed
     assert {"via", "reasons"} < set(pd.read_csv("next/links.csv").columns)

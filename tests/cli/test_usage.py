@@ -57,14 +57,14 @@ def test_every_option_is_documented():
         ("generate --out made.csv --events 9 --format parquet", "contradicts"),
     ],
 )
-def test_mistakes_are_named_before_spark_starts(tpp, tmp_path, monkeypatch, arguments, cause):
+def test_mistakes_are_named_before_spark_starts(cli, tmp_path, monkeypatch, arguments, cause):
     monkeypatch.delattr(session, "start_session")
     monkeypatch.setattr(session, "has_site_settings", lambda *_: False)
     (tmp_path / "events.csv").write_text("1,2,3\n")
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/notes.txt").write_text("keep")
     before = sorted(tmp_path.rglob("*"))
-    assert cause in tpp(*arguments.split(), status=2).err
+    assert cause in cli(*arguments.split(), status=2).err
     assert sorted(tmp_path.rglob("*")) == before
 
 
