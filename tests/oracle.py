@@ -115,6 +115,7 @@ def prominent(values):
         node
         for node, value in values.items()
         if 5 * sum(other <= value for other in values.values()) >= 4 * len(values)
+        and value > min(values.values())
     }
 
 

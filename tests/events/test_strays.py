@@ -28,6 +28,12 @@ def test_a_scatter_of_late_dates_is_left_out():
     assert span_in_days(days(range(900)) + days(range(1470, 1540, 7), 1)) == (0, 900, 0, 10)
 
 
+@pytest.mark.parametrize("pace", [4, 40, 4000])
+def test_future_dates_right_after_the_end_are_left_out(pace):
+    bins = days(range(900), pace) + days(range(901, 960, 3), 1)
+    assert span_in_days(bins) == (0, 900, 0, 20)
+
+
 def test_scattered_junk_dates_are_left_out():
     assert span_in_days(days(range(-12_000, 0, 1000), 1) + days(range(300))) == (0, 300, 12, 0)
 
@@ -36,7 +42,10 @@ def test_scattered_junk_dates_are_left_out():
     "bins",
     [
         pytest.param(days(range(-360, 0, 30), 1) + days(range(300)), id="slow start"),
-        pytest.param(days(range(300)) + days(range(330, 700, 30), 1), id="fading end"),
+        pytest.param([days([d], 1 + 999 // 2 ** (d // 30))[0] for d in range(400)], id="fading"),
+        pytest.param(days(range(300)) + days(range(300, 330), 5), id="collapse"),
+        pytest.param(days(range(50)) + days([50], 10**6) + days(range(51, 60)), id="burst"),
+        pytest.param([days([d], 100 if d % 7 < 4 else 1)[0] for d in range(70)], id="thin weekend"),
         pytest.param(days(range(300)) + days(range(370, 373)), id="summer gap"),
         pytest.param(days(d for d in range(70) if d % 7 < 5) + days([70], 1), id="weekend"),
         pytest.param(days([0], 1) + days(range(30, 900, 30), 5000), id="thin first month"),

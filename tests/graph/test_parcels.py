@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from pyspark.sql import functions as F
 
 from tpp_spark.graph import parcels
@@ -20,3 +21,9 @@ def test_large_values_arrive_whole_in_small_pieces(spark):
     total = sum(range(700_000))
     assert sorted(received.collect()) == [[total] * 2, [total + 1_400_000] * 2]
     assert sent._pieces().agg(F.max(F.length("piece"))).first()[0] == parcels.PIECE_BYTES
+
+
+def test_a_value_that_lacks_a_piece_is_an_error():
+    (pieces,) = parcels._pack(0, np.arange(100_000))
+    with pytest.raises(RuntimeError, match="pieces missing"):
+        list(parcels._unpack(iter([pieces.slice(1)])))

@@ -25,7 +25,7 @@ def test_probabilities_hold_for_the_population_that_was_sampled(learner):
     features, labels, chance = population(30_000)
     kept = labels | (np.arange(len(labels)) % 5 == 0)
     sample = sample_of(features[:, kept], labels[kept], np.where(labels, 1.0, 5.0)[kept])
-    predictor = bagging.fit(learner, sample, [0, 1, 2, 3], seed=1)
+    predictor, _ = bagging.fit(learner, sample, [0, 1, 2, 3], seed=1)
     fresh, _, chance = population(20_000, seed=1)
     predicted = probability(predictor.log_odds(fresh))
     assert predicted.mean() == pytest.approx(chance.mean(), rel=0.15)
@@ -79,7 +79,7 @@ def test_plain_trees_predict_as_scikit_learn_does(monkeypatch, learner, estimato
     fitted, fit = [], estimator.fit
     monkeypatch.setattr(estimator, "fit", lambda one, *data: fitted.append(one) or fit(one, *data))
     features, labels, _ = population(4000)
-    trees = bagging.fit(learner, sample_of(features, labels), [0, 1, 2], 0)
+    trees, _ = bagging.fit(learner, sample_of(features, labels), [0, 1, 2], 0)
     fresh = population(777, seed=2)[0][:3]
     ours, cases = trees.log_odds(fresh) - trees.intercept, fresh.T.astype(np.float32)
     if learner == "forest":
@@ -91,3 +91,18 @@ def test_plain_trees_predict_as_scikit_learn_does(monkeypatch, learner, estimato
         theirs = np.mean([one.decision_function(bins) for one in fitted], axis=0)
         assert np.ptp(ours - theirs) < 1e-9
         assert np.ptp(ours - trees.contributions(fresh).sum(axis=0)) < 1e-9
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_linear_model_claims_no_more_than_its_rows_support(seed):
+    random = np.random.default_rng(seed)
+    # The chance levels off at a tenth, while the feature has a long tail.
+    x = random.pareto(1.5, 40_000)
+    labels = random.random(len(x)) < 0.1 * x / (3 + x)
+    linear, calibration = bagging.fit("logistic", sample_of(x[None], labels), [0], seed)
+    raw = linear.log_odds(np.sort(x)[None])
+    calibrated = probability(calibration.apply(raw))
+    assert probability(raw).max() > 0.9
+    assert calibrated.max() < 0.2
+    assert (np.diff(calibrated) > 0).all()
+    assert calibrated.sum() == pytest.approx(labels.sum())

@@ -171,8 +171,8 @@ def test_a_large_network_trains_on_the_lists_of_some_nodes(spark, monkeypatch):
 
     before, after = (oracle.graph(events, step) for step in (6, 8))
     new_links = after.number_of_edges() - before.number_of_edges()
-    whole, part = sample(new_links, 1), sample(new_links / 8, 1)
-    assert sample(new_links / 8, 3) == part
+    whole, part = sample(new_links, 1), sample(new_links / 4, 1)
+    assert sample(new_links / 4, 3) == part
     assert part.keys() < whole.keys()
-    assert 1 / 12 < len(part) / len(whole) < 1 / 3
-    assert (set(whole.values()), set(part.values())) == ({1}, {8})
+    assert len(part) < len(whole) / 2
+    assert sum(part.values()) == pytest.approx(sum(whole.values()), rel=0.1)

@@ -161,7 +161,9 @@ def test_both_tasks_and_both_cohorts(study):
 def test_transfer_is_from_the_named_network(study, spark):
     model = tpp.train("links", oracle.frame(spark, OTHER), method="tem-", as_of=16, horizon=4)
     events = oracle.frame(spark, EVENTS)
-    moved = tpp.evaluate("links", events, models={"it": model}, as_of=16, horizon=4)
+    moved = tpp.evaluate(
+        "links", events, models={"it": model}, other_network=True, as_of=16, horizon=4
+    )
     assert study.links["transfer"]["tem-"] == {
         "one": study.links["methods"]["tem-"]["aupr"],
         ODD: moved.metrics["folds"][0]["methods"]["it"]["aupr"],

@@ -5,7 +5,7 @@ import pytest
 from pyspark.sql import functions as F
 
 import tpp_spark as tpp
-from tpp_spark.tasks import identity, training, transfer
+from tpp_spark.tasks import training
 from tpp_spark.tasks.methods import choose
 from tpp_spark.tasks.problem import Problem
 from tpp_spark.tasks.settings import TaskSettings
@@ -67,32 +67,5 @@ def test_later_events_do_not_choose_the_training_cutoffs(spark):
         return [(i, i + 1, step) for step in steps for i in range(pace)]
 
     early = busy(range(1, 4), 20) + busy(range(40, 46), 50)
-    assert cutoffs(early) == (1, [44, 42, 40, 38])
-    assert cutoffs(early + busy(range(46, 60), 300)) == (40, [44, 42, 40, 38])
-
-
-def test_networks_with_the_same_ids_and_steps_are_told_apart(spark):
-    logs = (tpp.read_events(spark, oracle.frame(spark, oracle.growing_events(s))) for s in (0, 1))
-    assert not identity.same_network(*(identity.sketch(log, log.end) for log in logs))
-
-
-def test_a_model_is_flagged_before_its_cutoff_and_rescaled_on_another_network(spark, caplog):
-    events = oracle.frame(spark, EVENTS)
-    model = tpp.train("links", events, method="tem-", horizon=3)
-    windowed = tpp.train("links", events, method="tem-", horizon=1, window=3, as_of=6)
-    tpp.score(windowed, events)
-    tpp.score(model, events.where("time < 7"))
-    assert "before the model's training cutoff" in caplog.text
-    assert "another network" not in caplog.text
-
-    caplog.clear()
-    other = oracle.random_events(1, name=str)
-    with tpp.cache_scope():
-        log = tpp.read_events(spark, oracle.frame(spark, other))
-        problem = Problem.of("links", log, TaskSettings(horizon=3), None)
-        (scorer,) = transfer.scorers_for(problem, problem.cutoff(log.end), {"m": model}).values()
-    common = [len(via) for via in oracle.candidates(oracle.graph(other, 99)).values()]
-    assert scorer.predictor.mean[3] == pytest.approx(sum(common) / len(common))
-    assert scorer.predictor.weights == model.predictor.weights
-    assert "another network" in caplog.text
-    assert "training cutoff" not in caplog.text
+    assert cutoffs(early) == (1, [44, 42, 40, 2])
+    assert cutoffs(early + busy(range(46, 60), 300)) == (40, [44, 42, 40, 2])

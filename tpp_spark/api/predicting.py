@@ -5,9 +5,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice, takewhile
 from os import PathLike
 from typing import Any
 
@@ -23,7 +24,7 @@ from tpp_spark.runtime.progress import note, record
 from tpp_spark.tasks import applying, limits, training
 from tpp_spark.tasks.methods import DEFAULT, choose, features_of
 from tpp_spark.tasks.problem import Problem, time_axis
-from tpp_spark.tasks.settings import TaskSettings
+from tpp_spark.tasks.settings import MAX_CELLS, TaskSettings
 from tpp_spark.tasks.suggesting import suggesting
 
 Names = str | Iterable[str] | None
@@ -63,6 +64,7 @@ def evaluate(
     *,
     methods: Names = None,
     models: Mapping[str, Model] | None = None,
+    other_network: bool | Collection[str] = False,
     as_of: Time | None = None,
     folds: int = 1,
     blocks: int | None = None,
@@ -70,8 +72,9 @@ def evaluate(
 ) -> Evaluation:
     """Train `methods` on what is known at `as_of`, and test them on the horizon after it.
 
-    `models`, trained before and perhaps on other networks, are tested beside them, under the
-    settings given here. `folds` repeats this at rolling cutoffs, the last being `as_of`.
+    `models` are tested beside them, under the settings given here. They must have been trained
+    by the cutoff, unless they are from an `other_network`: true for all, or a list of names.
+    `folds` repeats this at rolling cutoffs, the last being `as_of`.
     """
     problem = _problem(task, events, settings, blocks)
     chosen = {} if models and methods is None else choose(task, methods, problem.settings.learner)
@@ -81,18 +84,22 @@ def evaluate(
         raise InputError(f"--folds must be at least 1, not {folds}.")
     last = problem.latest_labelled() if as_of is None else problem.axis.instant(as_of)
     learning = any(method.learner for method in chosen.values())
-    problem.require_future(last)
+    problem.require_labels(last)
     problem.require_history(last, learning)
-    cutoffs = [last]
-    while len(cutoffs) < folds:
-        cutoffs.insert(0, problem.stride.shift(last, -len(cutoffs)))
-        if not problem.has_history(cutoffs[0], learning):
-            raise InputError(
-                f"Too little history for {folds} folds, {problem.stride} apart. "
-                f"Try --folds {len(cutoffs) - 1}."
-            )
+    earlier = problem.labelled_cutoffs(problem.horizon.shift(problem.stride.shift(last, -1), 1))
+    usable = takewhile(lambda cutoff: problem.has_history(cutoff, learning), earlier)
+    cutoffs = [last, *islice(usable, folds - 1)][::-1]
+    if len(cutoffs) < folds:
+        raise InputError(
+            f"Too little history for {folds} folds, {problem.stride} apart. "
+            f"Try --folds {len(cutoffs)}."
+        )
+    models = models or {}
+    foreign = [*models] * other_network if isinstance(other_network, bool) else [*other_network]
+    for name in models.keys() - foreign:
+        applying.require_unseen(problem, cutoffs[0], name, models[name])
     with suggesting(problem, testing=True):
-        results = [applying.evaluate(problem, cutoff, chosen, models or {}) for cutoff in cutoffs]
+        results = [applying.evaluate(problem, at, chosen, models, foreign) for at in cutoffs]
     metrics = {"task": task, "settings": problem.stored_settings(), "folds": results}
     return Evaluation(metrics, problem.log.events.sparkSession)
 
@@ -114,8 +121,6 @@ def train(
         raise InputError("A model is of one method. `evaluate` compares several.")
     instant, learning = cutoff_of(problem.log, as_of), any(m.learner for m in chosen.values())
     problem.require_history(instant, learning)
-    if learning:
-        problem.require_labels(instant)
     limits.check(problem, problem.cutoff(instant))
     with suggesting(problem, testing=False):
         (model,) = training.train(problem, instant, chosen).values()
@@ -128,9 +133,10 @@ def score(
     events: Events,
     *,
     as_of: Time | None = None,
-    top_k: int = 10,
+    top_k: int | None = None,
     nodes: DataFrame | None = None,
     explain: bool = False,
+    other_network: bool = False,
     max_hub_degree: int | None = None,
     max_two_paths: int | None = None,
     blocks: int | None = None,
@@ -141,7 +147,7 @@ def score(
     prominence model gives the newcomers as `id`, `score`, `rank`. `explain` adds why.
     """
     log = log_of(events)
-    if top_k < 1:
+    if top_k is not None and top_k < 1:
         raise InputError(f"--top-k must be at least 1, not {top_k}.")
     if (axis := time_axis(log)).kind != model.training.time_axis:
         theirs = "plain steps" if axis.kind == "calendar" else "calendar time"
@@ -154,7 +160,8 @@ def score(
     problem, instant = _problem(model.task, log, settings, blocks), cutoff_of(log, as_of)
     record("as_of", axis.label(instant))
     record("model", {"method": model.method, "as_of": model.training.as_of} | settings)
-    return applying.score(problem, instant, model, int(min(top_k, 2**31 - 1)), nodes, explain)
+    top_k = top_k and int(min(top_k, 2**31 - 1))
+    return applying.score(problem, instant, model, top_k, nodes, explain, other_network)
 
 
 @cache_scope()
@@ -164,6 +171,7 @@ def features(
     *,
     methods: Names = None,
     as_of: Time | None = None,
+    max_cells: int = MAX_CELLS,
     blocks: int | None = None,
     **settings: Any,
 ) -> DataFrame:
@@ -173,7 +181,7 @@ def features(
     """
     problem = _problem(task, events, settings, blocks)
     instant = problem.latest_labelled() if as_of is None else cutoff_of(problem.log, as_of)
-    return applying.feature_table(problem, instant, choose(task, methods))
+    return applying.feature_table(problem, instant, choose(task, methods), max_cells)
 
 
 def save_model(model: Model, path: str | PathLike[str]) -> None:

@@ -18,7 +18,7 @@ from tpp_spark.runtime.publishing import Result, publish_folder
 from tpp_spark.runtime.single_file import publish_file
 
 # Options that decide how or where a result is made, but not what it holds.
-NOT_SETTINGS = {"blocks", "conf", "config", "master", "out", "overwrite"}
+NOT_SETTINGS = {"blocks", "conf", "config", "master", "max_cells", "out", "overwrite"}
 INPUTS = ("model", "events", "nodes")
 SMALL_LOG_BYTES = 8 << 20
 

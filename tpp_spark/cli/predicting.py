@@ -12,7 +12,7 @@ from tpp_spark.cli.running import Report
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.runtime.errors import InputError
 from tpp_spark.runtime.progress import step
-from tpp_spark.tasks.settings import TaskSettings
+from tpp_spark.tasks.settings import MAX_CELLS, TaskSettings
 
 if TYPE_CHECKING:
     from tpp_spark.cli.job import Job
@@ -87,13 +87,22 @@ def score(
     reading: ReadOptions,
     as_of: AsOf = None,
     top_k: Annotated[
-        int, Option(metavar="K", min=1, help="How many partners a link model gives each node.")
-    ] = 10,
+        int | None,
+        Option(
+            metavar="K",
+            min=1,
+            help="How many partners each node gets (by default, 10), or how many newcomers are "
+            "listed (by default, all).",
+        ),
+    ] = None,
     nodes: Annotated[
         str | None, Option(metavar="FILE", help="Score only these nodes, one id per line.")
     ] = None,
     explain: Annotated[
         bool, Option(help="Add the common neighbours and features that contributed most.")
+    ] = False,
+    other_network: Annotated[
+        bool, Option(help="The model was trained on another network: adapt its scales to this one.")
     ] = False,
     max_hub_degree: Annotated[
         int | None,
@@ -133,6 +142,7 @@ def score(
             top_k=top_k,
             nodes=read_nodes(job.spark, nodes, log) if nodes else None,
             explain=explain,
+            other_network=other_network,
             max_hub_degree=max_hub_degree,
             max_two_paths=max_two_paths,
             blocks=job.blocks,
@@ -154,6 +164,9 @@ def features(
     reading: ReadOptions,
     methods: Methods = None,
     as_of: AsOf = None,
+    max_cells: Annotated[
+        int, Option(metavar="N", min=1, help="Refuse a table that may have more cells than this.")
+    ] = MAX_CELLS,
     format: Format = "parquet",
     overwrite: Overwrite = False,
 ) -> Report:
@@ -167,7 +180,9 @@ def features(
     job.with_graphframes = api.needs_graphframes(task, names, **given)
     with job.folder() as result:
         log = job.read(reading)
-        table = api.features(task, log, methods=names, as_of=as_of, blocks=job.blocks, **given)
+        table = api.features(
+            task, log, methods=names, as_of=as_of, max_cells=max_cells, blocks=job.blocks, **given
+        )
         result.write_table("features", table, ["src", "dst"] if task == "links" else ["id"])
     return partial(summaries.row_counts, result.rows)
 

@@ -80,6 +80,9 @@ def model(fitted: "Model") -> None:
     if fitted.predictor:
         facts["features"] = sum(len(recipe.columns) for recipe in fitted.features)
         facts |= {"training rows": training.rows, "positives": training.positives}
+        facts["labels from"] = ", ".join(
+            f"{start} to {end}" for start, end in training.label_windows
+        )
     table(
         f"A model of {fitted.task}", ["", ""], [(name, shown(fact)) for name, fact in facts.items()]
     )

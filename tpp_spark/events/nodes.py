@@ -7,7 +7,7 @@ from tpp_spark.events.dialect import Dialect
 from tpp_spark.events.head import Head, read_head
 from tpp_spark.events.ids import id_column
 from tpp_spark.events.location import Location, find_files
-from tpp_spark.events.names import is_node_column
+from tpp_spark.events.names import end_columns, is_node_column
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sources import TABLE_PREFIX, catalog_table, parquet_table
 from tpp_spark.events.status import Status
@@ -44,7 +44,7 @@ def _listed(spark: SparkSession, source: str, id_type: str) -> DataFrame:
         return _id_column(parquet_table(location), source)
     first = next(line for line in head.lines if line.strip())
     cells = Dialect(",").cells(first)
-    if len(cells) > 1 and any(map(is_node_column, cells)):
+    if len(cells) > 1 and (any(map(is_node_column, cells)) or end_columns(cells)):
         options = ReadOptions(header="yes", delimiter=",", comments="no")
         return _id_column(text_table(location, head, options), source)
     # Above integers, anything that starts with a letter is a header.
@@ -61,6 +61,11 @@ def _one_per_line(location: Location, head: Head, header: str) -> DataFrame:
 
 def _id_column(table: Table, source: str) -> DataFrame:
     names = table.names or []
+    if ends := end_columns(names):
+        raise InputError(
+            f"{source} lists pairs ({names[ends[0]]}, {names[ends[1]]}), not nodes. List one id "
+            "per line."
+        )
     named = [at for at, name in enumerate(names) if name.lower() == "id"]
     found = named or [at for at, name in enumerate(names) if is_node_column(name)]
     if table.width > 1 and len(found) != 1:

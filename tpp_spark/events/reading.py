@@ -15,10 +15,10 @@ from tpp_spark.events.roles import Roles, assign_roles
 from tpp_spark.events.scan import Scan, refuse_bad_rows, scan_table
 from tpp_spark.events.sources import explained_failures, open_table
 from tpp_spark.events.status import Status
-from tpp_spark.events.strays import find_span
+from tpp_spark.events.strays import span_on
 from tpp_spark.events.table import Table, frame_table
-from tpp_spark.events.tally import Tally, take_tally
-from tpp_spark.events.time import DAY, SECOND, STEP, UNIT_LENGTHS, TimeAxis
+from tpp_spark.events.tally import Bin, Tally, take_tally
+from tpp_spark.events.time import STEP, UNIT_LENGTHS, TimeAxis
 from tpp_spark.events.units import UNIX_UNITS, axis_of_unit, digit_format, settle_unit
 from tpp_spark.runtime.errors import InputError
 from tpp_spark.runtime.progress import note
@@ -119,12 +119,7 @@ def _kept_apart(events: DataFrame, labels: dict[str, str]) -> DataFrame:
 
 
 def _span(tally: Tally, axis: TimeAxis) -> Span:
-    if axis.unit == "years":
-        span = find_span(tally.bins, STEP)
-        marks = {name: getattr(span, name) // STEP for name in ("first", "last", "start", "end")}
-        instants = {name: axis.instant(f"{year:04}") for name, year in marks.items()}
-        return replace(span, tick=axis.duration("1y").length, **instants)
-    if axis.kind == "steps":
-        return find_span(tally.bins, min(tally.grain, STEP))
-    tick = next(tick for tick in (DAY, SECOND, 1000, 1) if tick <= tally.grain)
-    return find_span(tally.bins, tick)
+    if axis.unit != "years":
+        return span_on(axis, tally.bins, tally.grain)
+    starts = [(axis.instant(f"{bin.first // STEP:04}"), bin.count) for bin in tally.bins]
+    return span_on(axis, [Bin(start, start, count) for start, count in starts])

@@ -1,13 +1,19 @@
-"""Stray dates: a few events that a long silence parts from the rest of the log.
+"""Stray dates: a few events far from the rest of the log, or scattered after its end.
 
 The test is local. It weighs a silence against the events just beyond it, so the start of a log
 seldom moves as the log grows, and a gap in the middle is never a reason to drop anything.
 """
 
+from dataclasses import replace
+from math import gcd
 from statistics import median
 
-from tpp_spark.events.log import EventLog, Span
-from tpp_spark.events.tally import Bin, take_tally
+import numpy as np
+
+from tpp_spark.events.log import Span
+from tpp_spark.events.silences import Rhythm
+from tpp_spark.events.tally import Bin
+from tpp_spark.events.time import TimeAxis
 
 #: Strays are few: at least this many times their number follow them.
 _OUTNUMBERED = 10
@@ -20,6 +26,17 @@ _RHYTHM_BINS = 5
 _SEVERAL = 50
 #: A silence this many times the stretch of _PACE_BINS bins is no rhythm or pause.
 _VAST = 20
+#: A scatter after the end has at most this share of the events that were due at the pace before
+#: it; a handful of events may be that larger share. More is real traffic that has collapsed.
+_SCATTER_PACE, _HANDFUL_PACE, _HANDFUL = 0.01, 0.2, 30
+_SCATTER_BINS = 3
+
+
+def span_on(axis: TimeAxis, bins: list[Bin], grain: int | None = None) -> Span:
+    """The span of these events. `grain` divides all their times; the bins' ends show it too."""
+    tick = axis.tick(grain or gcd(*(at for bin in bins for at in (bin.first, bin.last))))
+    span = find_span(bins, tick)
+    return replace(span, end=axis.after(span.end - tick, tick))
 
 
 def find_span(bins: list[Bin], tick: int) -> Span:
@@ -27,6 +44,7 @@ def find_span(bins: list[Bin], tick: int) -> Span:
     early = _leading_strays(bins)
     mirrored = [Bin(-bin.last, -bin.first, bin.count) for bin in reversed(bins[early:])]
     stop = len(bins) - _leading_strays(mirrored)
+    stop -= _trailing_scatter(bins[early:stop])
     return Span(
         first=bins[0].first,
         last=bins[-1].last,
@@ -38,10 +56,34 @@ def find_span(bins: list[Bin], tick: int) -> Span:
     )
 
 
-def start_as_of(log: EventLog, as_of: int) -> int:
-    """The log's start as the events before `as_of` alone would have it."""
-    bins = take_tally(log.events.where(f"time < {as_of}").selectExpr("0 AS status", "time")).bins
-    return bins[_leading_strays(bins)].first
+def _trailing_scatter(bins: list[Bin]) -> int:
+    """How many of the last bins are a thin scatter, such as mistyped dates, after a sudden end."""
+    last, seen = np.array([bin.last for bin in bins]), np.cumsum([bin.count for bin in bins])
+
+    def pace(since: int, until: int) -> float:
+        return float((seen[until] - seen[since]) / (last[until] - last[since]))
+
+    best, scattered = 0.0, 0
+    for end in range(len(bins) - 1 - _SCATTER_BINS, _PACE_BINS, -1):
+        events = int(seen[-1] - seen[end])
+        if events > max(_HANDFUL, _SCATTER_PACE * seen[end]) or _OUTNUMBERED * events > seen[end]:
+            break
+        just_before = min(int(np.searchsorted(seen, seen[end] - events)), end - 1)
+        # The median, so that what follows a burst is no scatter.
+        typical = median(pace(at - 1, at) for at in range(end - _PACE_BINS, end))
+        before = min(pace(just_before, end), typical)
+        due = before * (last[-1] - last[end])
+        is_thin = due >= _MISSING and events <= max(_HANDFUL, _SCATTER_PACE * due)
+        # A log that fades gradually keeps much of its pace at first.
+        half = int(np.searchsorted(seen, seen[end] + events / 2))
+        is_sudden = pace(end, half) < _HANDFUL_PACE * before
+        if is_thin and is_sudden and (missing := _HANDFUL_PACE * due - events) > best:
+            best, scattered = missing, len(bins) - 1 - end
+    if not scattered:
+        return 0
+    real, rest = bins[:-scattered], bins[-scattered:]
+    usual = Rhythm(real).is_usual(rest[-1].last - real[-1].last, sum(bin.count for bin in rest))
+    return 0 if usual else scattered
 
 
 def _leading_strays(bins: list[Bin]) -> int:

@@ -157,6 +157,18 @@ class TimeAxis:
 
         return instants / STEP if self.kind == "steps" else F.timestamp_micros(instants)
 
+    def tick(self, grain: int) -> int:
+        """The resolution of a log whose times are all multiples of `grain` instants."""
+        if self.unit == "years":
+            return 12 * MONTH
+        tenths = [10**power for power in range(6, -1, -1)]
+        ticks = tenths if self.kind == "steps" else [DAY, *tenths[::3]]
+        return next(tick for tick in ticks if grain % tick == 0)
+
+    def after(self, instant: int, tick: int) -> int:
+        """The end of the tick that starts at `instant`."""
+        return self.duration("1y").shift(instant, 1) if self.unit == "years" else instant + tick
+
     def span_text(self, length: int) -> str:
         """A round duration no longer than `length` instants, for suggestions."""
         if self.kind == "steps":

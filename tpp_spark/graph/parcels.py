@@ -164,6 +164,8 @@ def _assemble(pieces: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
         missing[parcel] -= len(piece)
         if not missing[parcel]:
             yield pickle.loads(payloads.pop(parcel))
+    if payloads:
+        raise RuntimeError(f"Spark delivered {len(payloads)} value(s) with pieces missing.")
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import llvmlite.ir
 import numba
+import numpy as np
 import numpy.typing as npt
 from numba.core.cgutils import get_or_insert_function, int32_t, voidptr_t
 from numba.extending import intrinsic
@@ -20,6 +21,9 @@ def kernel(function: Function) -> Function:
     Numba's cache does not notice a change in another file, so kernels call only kernels of their
     own module. Index arrays are unsigned, which spares the check for negative indices.
     """
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        # As Python, to debug or to measure coverage. Hashes and cursors wrap around on purpose.
+        return np.errstate(all="ignore")(function)
     njit = partial(numba.njit, function, nogil=True, error_model="numpy")
     try:
         compiled: Any = njit(cache=True)
@@ -49,4 +53,6 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return numba.void(array, index), emit
 
 
-prefetch = cast(Callable[[Array, int], None], intrinsic(_prefetch))
+prefetch: Any = (
+    (lambda *_: None) if numba.config.DISABLE_JIT else intrinsic(_prefetch)  # type: ignore[attr-defined]
+)

@@ -17,13 +17,13 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from tpp_spark.kernels.jit import Array
+from tpp_spark.learning.calibration import Calibration, base_rate_shift
 from tpp_spark.learning.predictors import (
     Blend,
     Linear,
     Predictor,
     Tree,
     Trees,
-    probability,
     scaler,
 )
 from tpp_spark.learning.sample import BAGS, LARGE_BAGS, Sample
@@ -179,24 +179,16 @@ LEARNERS: dict[str, Callable[[Sample, np.random.Generator], Predictor]] = {
 }
 
 
-def fit(learner: str, sample: Sample, rows: list[int], seed: int) -> Predictor:
-    """Fit on these rows of the sample's features. Both classes must be in it."""
-    chosen = replace(sample, features=sample.features[rows])
-    return _calibrated(LEARNERS[learner](chosen, np.random.default_rng(seed)), chosen)
+def fit(
+    learner: str, sample: Sample, rows: list[int], seed: int
+) -> tuple[Predictor, Calibration | None]:
+    """Fit on these rows of the sample's features. Both classes must be in it.
 
-
-def _calibrated(predictor: Predictor, sample: Sample) -> Predictor:
-    """With the intercept at which it expects as many positives as the latest population had.
-
-    That undoes the sampling of the classes and what shrinkage does to the mean, and follows
-    the base rate as it drifts.
+    A linear model extrapolates without bound, so it gets a calibration. Trees never do.
     """
-    from scipy.optimize import brentq
-
-    rows = sample.latest()
-    scores, weights = predictor.log_odds(sample.features[:, rows]), sample.weights[rows]
-
-    def surplus(shift: float) -> float:
-        return float((weights * (probability(scores + shift) - sample.labels[rows])).sum())
-
-    return predictor.shifted(brentq(surplus, -scores.max() - 50, -scores.min() + 50))
+    chosen = replace(sample, features=sample.features[rows])
+    predictor = LEARNERS[learner](chosen, np.random.default_rng(seed))
+    predictor = predictor.shifted(base_rate_shift(predictor.log_odds(chosen.features), chosen))
+    if not isinstance(predictor, Linear):
+        return predictor, None
+    return predictor, Calibration.fit(predictor.log_odds(chosen.features), chosen)

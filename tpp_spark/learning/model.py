@@ -8,12 +8,16 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic_core import from_json
 
+from tpp_spark.learning.calibration import Calibration
 from tpp_spark.learning.predictors import Predictor
 from tpp_spark.runtime.errors import InputError
 
 FORMAT = "tpp-spark model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+Label = str | int | float
 
 
 @dataclass(frozen=True)
@@ -27,17 +31,15 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Training:
-    """When the model's knowledge ends, and what it learnt from.
+    """When the model's knowledge ends, and what it learnt from. Nothing here tells of an id."""
 
-    `sketch` holds a few hashes of events, to tell its own network from another.
-    """
-
-    as_of: str | int | float
+    as_of: Label
     instant: int
     time_axis: Literal["calendar", "steps"]
     rows: int
     positives: int
-    sketch: list[int]
+    #: The start and end of each window that gave labels, latest first.
+    label_windows: list[list[Label]]
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,10 @@ class Model:
     task: Literal["links", "prominence"]
     method: str
     features: list[Recipe]
-    settings: dict[str, Any]
+    settings: dict[str, str | int | float | bool]
     training: Training
     predictor: Predictor | None
+    calibration: Calibration | None = None
 
     def __repr__(self) -> str:
         return f"Model({self.task}, {self.method}, as of {self.training.as_of})"
@@ -64,11 +67,11 @@ class Model:
     @classmethod
     def from_json(cls, text: str | bytes) -> Model:
         try:
-            body = json.loads(text)
-        except (ValueError, RecursionError):
+            body = from_json(text)  # Unlike json.loads, it stops at 200 levels of nesting.
+        except ValueError:
             raise InputError(
-                "This is not a tpp-spark model, or it is damaged: it is not whole JSON. "
-                "`tpp train` writes one."
+                "This is not a tpp-spark model, or it is damaged: it is not whole JSON, or is "
+                "nested too deeply. `tpp train` writes one."
             ) from None
         if not isinstance(body, dict) or body.get("format") != FORMAT:
             raise InputError("This is JSON but not a tpp-spark model. `tpp train` writes one.")
@@ -81,7 +84,11 @@ class Model:
         try:
             if body.pop("checksum", None) != _checksum(body):
                 raise ValueError("its checksum doesn't match its content")
-            model = TypeAdapter(cls).validate_python(body)
+            model = TypeAdapter(cls).validate_python(
+                _from_version_1(body) if version == 1 else body
+            )
+            if model.calibration:
+                model.calibration.check()
             if model.predictor:
                 model.predictor.check(sum(len(recipe.columns) for recipe in model.features))
         except ValueError as error:
@@ -91,6 +98,12 @@ class Model:
                 f"This model is damaged: {cause}. Restore it or train again."
             ) from None
         return model
+
+
+def _from_version_1(body: dict[str, Any]) -> dict[str, Any]:
+    """Its `sketch` of events is left behind, as is any field that `Model` doesn't have."""
+    training = body.get("training")
+    return body | {"training": isinstance(training, dict) and training | {"label_windows": []}}
 
 
 def _checksum(body: dict[str, Any]) -> str:

@@ -77,6 +77,18 @@ class Features:
     # Refuses, before any work, a snapshot too large for these features.
     limit: Callable[[Snapshot], None] | None = None
 
+    def only(self, columns: Sequence[str]) -> Features:
+        """These columns in this order, for a model from before the set gained others."""
+        if tuple(columns) == self.columns:
+            return self
+        rows, compute = [self.columns.index(column) for column in columns], self.compute
+
+        def chosen(subject: Any) -> list[Array]:
+            computed = compute(subject)
+            return [computed[row] for row in rows]
+
+        return replace(self, columns=tuple(columns), compute=chosen, affine=None)
+
 
 def measure(cutoff: Cutoff, sets: Iterable[Features]) -> Snapshot:
     """The snapshot at a cutoff, with node hashes and all that these features need."""

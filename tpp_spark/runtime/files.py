@@ -17,6 +17,8 @@ from tpp_spark.runtime.filesystems import resolve as resolve
 
 AnyPath = str | os.PathLike[str]
 
+MAX_SMALL_FILE = 64 << 20
+
 _GLOB = re.compile(r"[*?\[\]{}\\]")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 
@@ -62,6 +64,11 @@ def open_stream(path: AnyPath, compression: str | None = "detect") -> pa.NativeF
 
 def read_bytes(path: AnyPath) -> bytes:
     """The whole of a small file, as stored."""
+    if (size := _info(path).size or 0) > MAX_SMALL_FILE:
+        raise InputError(
+            f"{display(path)} has {size:,} bytes. A model, manifest or plan is far smaller, and "
+            f"may have {MAX_SMALL_FILE:,} at most. Check the path."
+        )
     with open_stream(path, compression=None) as stream, _explained("read", path):
         return bytes(stream.read())
 

@@ -20,6 +20,7 @@ from tpp_spark.runtime.errors import AlreadyDone, InputError
 from tpp_spark.runtime.progress import Journal
 
 PRODUCER = "tpp-spark"
+FORMAT_VERSION = 2
 TABLE = "table:"
 
 Manifest = dict[str, Any]
@@ -112,7 +113,7 @@ class Run:
         versions = {"python": platform.python_version(), "pyspark": pyspark.__version__}
         timings = journal.timings | {"total": journal.elapsed}
         return as_json(
-            {"producer": PRODUCER}
+            {"producer": PRODUCER, "format_version": FORMAT_VERSION}
             | self.identity
             | journal.records
             | {
@@ -132,8 +133,19 @@ def read_manifest(path: str) -> Manifest | None:
     except (json.JSONDecodeError, UnicodeDecodeError):
         return None
     needed = {"producer", "command", "settings", "inputs", "files"}
-    is_ours = isinstance(found, dict) and needed <= found.keys() and found["producer"] == PRODUCER
-    return found if is_ours else None
+    if not (isinstance(found, dict) and needed <= found.keys() and found["producer"] == PRODUCER):
+        return None
+    return found if "format_version" in found else _from_version_1(found)
+
+
+def _from_version_1(manifest: Manifest) -> Manifest:
+    """Version 1 recorded a `top_k` of 10 where none was given."""
+    settings = manifest["settings"]
+    return (
+        manifest | {"settings": settings | {"top_k": None}}
+        if settings.get("top_k") == 10
+        else manifest
+    )
 
 
 def written_once(out: str, difference: str | None) -> Exception:
@@ -158,7 +170,9 @@ def _table_files(name: str) -> list[files.File]:
 
 
 def _changed(before: Mapping[str, object], after: Mapping[str, object]) -> list[str]:
-    return [name for name in {**before, **after} if before.get(name) != after.get(name)]
+    """A switch that is off is as good as one that didn't exist yet."""
+    old, new = ({k: v for k, v in one.items() if v is not False} for one in (before, after))
+    return [name for name in old | new if old.get(name) != new.get(name)]
 
 
 def _within(uri: str, folder: str) -> bool:

@@ -43,7 +43,7 @@ def experiments_of(
     for task, given in (("links", plan.links), ("prominence", plan.prominence)):
         problem = Problem(task, log, given.settings(task, seed), network)
         as_of = problem.latest_labelled() if given.as_of is None else axis.instant(given.as_of)
-        problem.require_future(as_of)
+        problem.require_labels(as_of)
         problem.require_history(as_of, training=True)
         found[task] = Experiment(problem, as_of)
     prominence = found["prominence"]

@@ -126,8 +126,9 @@ class _Study:
             if kind in models[source]
         }
         tested = own | {name: models[s][kind][method] for (method, s), name in names.items()}
+        foreign = [name for (_, source), name in names.items() if source != network]
         with suggesting(experiment.problem, testing=True):
-            fold = applying.evaluate(experiment.problem, experiment.as_of, {}, tested)
+            fold = applying.evaluate(experiment.problem, experiment.as_of, {}, tested, foreign)
         del fold["verdict"]
         transfer: dict[str, dict[str, float]] = {}
         for (method, source), name in names.items():

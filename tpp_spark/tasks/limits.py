@@ -28,8 +28,8 @@ _TWO_SIDED = (
 )
 
 
-def check(problem: Problem, cutoff: Cutoff, *, whole: bool = True) -> None:
-    """Refuse a snapshot that is empty or unfit. Without `whole`, the caller checks the work."""
+def check(problem: Problem, cutoff: Cutoff, *, whole: bool = True) -> Counter[float]:
+    """The degrees of a usable snapshot. Without `whole`, the caller checks the work."""
     since, as_of = cutoff.since, cutoff.as_of
 
     def survey(history: History) -> tuple[Counter[float], int]:
@@ -50,10 +50,24 @@ def check(problem: Problem, cutoff: Cutoff, *, whole: bool = True) -> None:
     if is_two_sided(problem.log, degrees, sum(both_roles)):
         if problem.task == "prominence":
             note(f"{_TWO_SIDED} Prominence ranks both sides together.")
-            return
+            return degrees
         raise InputError(
             f"{_TWO_SIDED} To link those who share an item, read it as a membership table: "
             "--columns group=ITEM,member=USER,time=TIME."
+        )
+    return degrees
+
+
+def check_table(problem: Problem, degrees: Counter[float], columns: int, max_cells: int) -> None:
+    """Refuse a table of all pairs that may be too large. Each pair has a two-path."""
+    nodes = sum(degrees.values())
+    rows = min(paths_through(degrees, problem.settings.max_hub_degree), nodes * (nodes - 1) // 2)
+    if (cells := rows * (columns + 3)) > max_cells:
+        limit = hub_limit(degrees, max_cells // (columns + 3))
+        raise InputError(
+            f"The table could have {rows:,} rows of {columns + 3} columns, about "
+            f"{8 * cells / 1e9:,.1f} GB, and the limit is {max_cells:,} cells. Choose fewer "
+            f"--methods, leave hubs out with --max-hub-degree {limit}, or raise --max-cells."
         )
 
 

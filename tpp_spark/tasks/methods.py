@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import get_args
 
+from tpp_spark.learning.model import Recipe
 from tpp_spark.measures.collocation import TCE, TEM_PROB
 from tpp_spark.measures.features import Features
 from tpp_spark.measures.indices import AA, CN, JACCARD, PA, RA
@@ -72,8 +73,10 @@ def choose(
     if names is None:
         names = [name for name, known in table.items() if not any(f.limit for f in known.features)]
     names = [name.strip() for name in (names.split(",") if isinstance(names, str) else names)]
+    if not names:
+        raise InputError(f"Name at least one method for {task}: {', '.join(table)}.")
     chosen = {}
-    for given in (one for name in names or [""] for one in (table if name == "all" else [name])):
+    for given in (one for name in names for one in (table if name == "all" else [name])):
         name, _, own = given.lower().partition(":")
         if name not in table:
             raise InputError(f"'{name}' is not a method for {task}. Use: {', '.join(table)}.")
@@ -85,5 +88,22 @@ def choose(
     return chosen
 
 
+#: Every feature set that a stored model may name. One that no method uses any more stays here.
+FEATURE_SETS = {
+    task: {(f.name, f.version): f for method in methods.values() for f in method.features}
+    for task, methods in METHODS.items()
+}
+
+
+def stored_features(task: str, recipe: Recipe) -> Features:
+    known = FEATURE_SETS[task].get((recipe.name, recipe.version))
+    if known is None or not set(recipe.columns) <= set(known.columns):
+        raise InputError(
+            f"This model needs features of '{recipe.name}', version {recipe.version}, that this "
+            "tpp-spark doesn't have; a newer one made it. Upgrade tpp-spark, or train again."
+        )
+    return known.only(recipe.columns)
+
+
 def features_of(methods: Iterable[Method]) -> list[Features]:
-    return list({f.name: f for method in methods for f in method.features}.values())
+    return list({(f.name, f.columns): f for method in methods for f in method.features}.values())

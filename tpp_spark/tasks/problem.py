@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any
 
-from tpp_spark.events.strays import start_as_of
 from tpp_spark.graph.network import Network
 from tpp_spark.measures.features import Cutoff
 from tpp_spark.runtime.errors import InputError
-from tpp_spark.runtime.progress import note
+from tpp_spark.tasks.coverage import Coverage
 
 if TYPE_CHECKING:
     from tpp_spark.events.log import EventLog
@@ -28,6 +29,7 @@ class Problem:
     log: EventLog
     settings: TaskSettings
     network: Network
+    _coverages: dict[tuple[Duration, int], Coverage] = field(default_factory=dict)
 
     @classmethod
     def of(cls, task: str, log: EventLog, settings: TaskSettings, blocks: int | None) -> Problem:
@@ -81,16 +83,31 @@ class Problem:
         # A log rarely begins on the stroke of a period.
         return self.period.shift(as_of, -1) >= start + 0.9 * self.period.length
 
+    def coverage(self, until: int) -> Coverage:
+        if (key := (self.horizon, until)) not in self._coverages:
+            self._coverages[key] = Coverage.of(self.network, self.axis, self.horizon, until)
+        return self._coverages[key]
+
+    def labelled_cutoffs(self, until: int) -> Iterator[int]:
+        """Cutoffs a stride apart, latest first, whose horizon ends by `until` and is covered."""
+        if until <= self.log.first:
+            return
+        coverage, latest, back = self.coverage(until), self.horizon.shift(until, -1), 0
+        while (cutoff := self.stride.shift(latest, -back)) > coverage.span.start:
+            if outage := coverage.gap_in(cutoff):
+                latest, back = self.horizon.shift(outage.start, -1), 0
+            else:
+                yield cutoff
+                back += 1
+
     def training_cutoffs(self, as_of: int, most: int) -> list[Cutoff]:
-        """Up to `most` cutoffs whose labels are complete by `as_of`, latest first."""
-        now, latest = self.cutoff(as_of), self.horizon.shift(as_of, -1)
-        if not self.has_candidates(latest, self.log.start, now.since):
-            return []
-        # Later events may refuse a cutoff, as above, but must not choose among them.
-        start = start_as_of(self.log, as_of) if most > 1 else 0
-        earlier = (self.stride.shift(latest, -back) for back in range(1, most))
-        times = [latest, *(t for t in earlier if self.has_candidates(t, start, now.since))]
-        return [now.at(time) for time in times]
+        """Up to `most` cutoffs to learn from, latest first. Later events don't choose them."""
+        now = self.cutoff(as_of)
+        usable = takewhile(
+            lambda time: self.has_candidates(time, self.coverage(as_of).span.start, now.since),
+            self.labelled_cutoffs(as_of),
+        )
+        return [now.at(time) for time in islice(usable, most)]
 
     def has_history(self, as_of: int, training: bool) -> bool:
         if training:
@@ -108,6 +125,8 @@ class Problem:
                 f"{replace(wider, instants=wider.instants * 4)}."
             )
         label, start = self.axis.label, self.log.start
+        if training and self.has_candidates(latest := self.horizon.shift(as_of, -1), start):
+            self.require_labels(latest, "No earlier horizon is covered either. ")
         needs = ["some events" if self.task == "links" else f"two periods of {self.period}"]
         needs += [f"then a horizon of {self.horizon} to learn from"] * training
         raise InputError(
@@ -115,26 +134,29 @@ class Problem:
             f"this needs {' and '.join(needs)}. {self._advice()}"
         )
 
-    def require_future(self, as_of: int) -> None:
-        """Labels need the horizon after `as_of`; a small part may be missing."""
+    def require_labels(self, as_of: int, also: str = "") -> None:
+        """Refuse a cutoff whose horizon the log doesn't cover, as its labels would be wrong."""
         end, label = self.horizon.shift(as_of, 1), self.axis.label
-        covered = (self.log.end - as_of) / (end - as_of)
-        if covered < 0.5:
+        if end > self.log.first and (outage := self.coverage(end).gap_in(as_of)):
+            covered = 1 - outage.overlap(as_of, end) / (end - as_of)
             raise InputError(
-                f"The log ends at {label(self.log.end)}, so it covers {max(covered, 0):.0%} of "
-                f"the horizon of {self.horizon} after {label(as_of)}. {self._advice()}"
+                f"The log has next to no events from {label(outage.start)} to "
+                f"{label(outage.end)}, so it covers {covered:.0%} of the horizon of "
+                f"{self.horizon} after {label(as_of)}. {also}{self._advice()}"
             )
-        if covered < 0.95:
-            note(f"The log covers only {covered:.0%} of the horizon after {label(as_of)}.")
 
-    def require_labels(self, as_of: int) -> None:
-        """Training takes its labels from the horizon before `as_of`, so the log must reach it."""
-        if as_of - self.log.end > self.horizon.length / 2:
-            end = self.axis.label(self.log.end)
-            raise InputError(
-                f"The log ends at {end}, so it covers less than half of the horizon of "
-                f"{self.horizon} before the cutoff, which training learns from. Try --as-of {end}."
-            )
+    def require_fresh(self, as_of: int) -> None:
+        """Refuse to predict from a log whose feed seems to have stopped before the cutoff."""
+        if as_of == self.log.end or not (coverage := self.coverage(as_of)).has_stopped:
+            return
+        span, label = coverage.span, self.axis.label
+        last = max(bin.last for bin in coverage.bins if bin.last < span.end)
+        strays = f", but for {span.late_strays:,} stray one(s)" * (span.late_strays > 0)
+        raise InputError(
+            f"The last event before {label(as_of)} is at {label(last)}{strays}, and this log is "
+            "not usually silent for so long. Check that its feed is running. To use the log as "
+            f"it ended, give --as-of {label(span.end)}"
+        )
 
     def latest_labelled(self) -> int:
         """The latest cutoff whose horizon the log covers."""
@@ -145,7 +167,7 @@ class Problem:
                 f"event(s) as late as {self.axis.label(span.last)}, which would decide the "
                 f"cutoff. Choose it yourself, for example with --as-of {self.axis.label(latest)}"
             )
-        return latest
+        return next(self.labelled_cutoffs(self.log.end), latest)
 
     def _advice(self) -> str:
         """Options that leave room to train and to test, keeping the given spans if they can."""
@@ -153,7 +175,8 @@ class Problem:
         spans = {"horizon": span} | ({} if self.task == "links" else {"period": span})
         for changes in ({}, spans):
             other = self.changed(**changes)
-            if other.has_history(latest := other.horizon.shift(self.log.end, -1), training=True):
+            latest = next(other.labelled_cutoffs(self.log.end), None)
+            if latest is not None and other.has_history(latest, training=True):
                 options = {"as-of": self.axis.label(latest)} | changes
                 return f"Try {' '.join(f'--{name} {value}' for name, value in options.items())}."
         return "The log has too few distinct times to train and test on."

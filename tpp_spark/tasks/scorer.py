@@ -12,6 +12,7 @@ from pyspark.sql.types import ArrayType, DoubleType, StringType, StructField, St
 from tpp_spark.graph.pairs import Pairs
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.predicting import affine_in_degrees
+from tpp_spark.learning.calibration import Calibration
 from tpp_spark.learning.predictors import Linear, Predictor, probability
 from tpp_spark.measures.features import columns_of, matrix
 from tpp_spark.tasks.methods import Method
@@ -32,6 +33,7 @@ REASONS_TYPE = ArrayType(
 class Scorer:
     method: Method
     predictor: Predictor | None = None
+    calibration: Calibration | None = None
 
     def of_features(self, features: Array) -> Array:
         """What ranks cases: log-odds, or the index itself."""
@@ -47,6 +49,8 @@ class Scorer:
 
     def shown(self, scores: Array) -> Array:
         """As users see scores: probabilities, for a learnt method."""
+        if self.calibration:
+            scores = self.calibration.apply(scores)
         return probability(scores) if self.predictor else scores
 
     def reasons(self, features: Array) -> Any:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from tpp_spark.runtime.errors import InputError
 
 Span = str | int | float | timedelta
+MAX_CELLS = 2 * 10**9
 Learner = Literal["logistic", "forest", "ridge", "boosted", "blend"]
 
 

@@ -36,7 +36,7 @@ def _workable(problem: Problem, testing: bool) -> Iterator[str]:
         for span in spans:
             cohorts = {"period": span, "keep_prominent": keep} if problem.task != "links" else {}
             other = problem.changed(horizon=span, **cohorts)
-            as_of = other.horizon.shift(end, -1) if testing else end
+            as_of = next(other.labelled_cutoffs(end), other.log.start) if testing else end
             training = other.training_cutoffs(as_of, 1)
             cutoffs = training + [other.cutoff(as_of)] * testing
             if training and all(_has_both_classes(other, cutoff) for cutoff in cutoffs):

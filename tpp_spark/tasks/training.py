@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tpp_spark.graph.blocks import Table, concat
 from tpp_spark.learning.bagging import fit
-from tpp_spark.learning.model import Model, Recipe, Training
-from tpp_spark.learning.predictors import Predictor
+from tpp_spark.learning.model import Label, Model, Recipe, Training
 from tpp_spark.learning.sample import Sample
 from tpp_spark.measures.features import Cutoff, columns_of
+from tpp_spark.measures.temporal_links import TEMPORAL_LINKS
 from tpp_spark.runtime.caching import cache_scope
 from tpp_spark.runtime.errors import InputError
-from tpp_spark.runtime.progress import record, step
-from tpp_spark.tasks.identity import sketch
+from tpp_spark.runtime.progress import note, record, step
 from tpp_spark.tasks.links.sampling import sample_pairs
-from tpp_spark.tasks.methods import Method, choose, features_of
+from tpp_spark.tasks.methods import Method, features_of, stored_features
 from tpp_spark.tasks.problem import OneClass, Problem
 from tpp_spark.tasks.prominence.cohort import sample_cohort
 from tpp_spark.tasks.scorer import Scorer
@@ -36,29 +36,49 @@ def train(problem: Problem, as_of: int, methods: dict[str, Method]) -> dict[str,
     for name, method in methods.items():
         if method.learner:
             sharing[method.cutoffs, method.shortlisted][name] = method
-    known = sketch(problem.log, as_of)
-
-    def model(name: str, predictor: Predictor | None = None, labels: Sequence[bool] = ()) -> Model:
-        axis, rows, positives = problem.axis, len(labels), int(np.sum(labels))
-        training = Training(axis.label(as_of), as_of, axis.kind, rows, positives, known)
-        recipes, settings = _recipes(methods[name]), problem.stored_settings()
-        return Model(problem.task, name, recipes, settings, training, predictor)  # type: ignore[arg-type]
-
-    models = {name: model(name) for name in methods}
+    axis, settings = problem.axis, problem.stored_settings()
+    unlearnt = Training(axis.label(as_of), as_of, axis.kind, 0, 0, [])
+    models = {
+        name: Model(problem.task, name, _recipes(method), settings, unlearnt, None)  # type: ignore[arg-type]
+        for name, method in methods.items()
+    }
     for group in sharing.values():
-        sample = _sample(problem, as_of, list(group.values()))
+        cutoffs = problem.training_cutoffs(as_of, next(iter(group.values())).cutoffs)
+        sample = _sample(problem, cutoffs, list(group.values()))
+        training = replace(
+            unlearnt,
+            rows=len(sample.labels),
+            positives=int(sample.labels.sum()),
+            label_windows=_label_windows(problem, as_of, cutoffs),
+        )
         columns = columns_of(features_of(group.values()))
         for name, method in group.items():
             rows = [columns.index(column) for column in columns_of(method.features)]
             with step(f"Fitting {name}"):
-                predictor = fit(str(method.learner), sample, rows, problem.settings.seed)
-            models[name] = model(name, predictor, sample.labels.tolist())
-            record(f"training rows for {name}", len(sample.labels))
+                predictor, calibration = fit(
+                    str(method.learner), sample, rows, problem.settings.seed
+                )
+            models[name] = replace(
+                models[name], training=training, predictor=predictor, calibration=calibration
+            )
+            record(f"training rows for {name}", training.rows)
     return models
 
 
-def _sample(problem: Problem, as_of: int, methods: list[Method]) -> Sample:
-    cutoffs, tables = problem.training_cutoffs(as_of, methods[0].cutoffs), []
+def _label_windows(problem: Problem, as_of: int, cutoffs: list[Cutoff]) -> list[list[Label]]:
+    starts, label = [cutoff.as_of for cutoff in cutoffs], problem.axis.label
+    windows = [[label(start), label(problem.horizon.shift(start, 1))] for start in starts]
+    latest = problem.horizon.shift(as_of, -1)
+    if starts != [problem.stride.shift(latest, -back) for back in range(len(starts))]:
+        note(
+            f"The log has a gap before {label(as_of)}, so training learns from the latest "
+            f"windows that it covers: {', '.join(f'{start} to {end}' for start, end in windows)}."
+        )
+    return windows
+
+
+def _sample(problem: Problem, cutoffs: list[Cutoff], methods: list[Method]) -> Sample:
+    tables = []
     for cutoff in cutoffs:
         with cache_scope(own=True), step(f"Sampling as of {problem.axis.label(cutoff.as_of)}"):
             most = problem.settings.max_rows // len(cutoffs)
@@ -80,11 +100,9 @@ def _recipes(method: Method) -> list[Recipe]:
 
 
 def scorer_of(model: Model) -> Scorer:
-    """The model's method as this release computes it, which must be as it was in training."""
-    (method,) = choose(model.task, [model.method]).values()
-    if model.features != _recipes(method):
-        raise InputError(
-            f"This model's features are not those that this tpp-spark computes for "
-            f"{model.method}; a newer one made it. Upgrade tpp-spark, or train again."
-        )
-    return Scorer(method, model.predictor)
+    """Computes the features that the model names, whatever its method lists today."""
+    sets = tuple(stored_features(model.task, recipe) for recipe in model.features)
+    if not sets or (model.predictor is None and len(columns_of(sets)) != 1):
+        raise InputError("This model is damaged: it has no score. Restore it or train again.")
+    shortlisted = any(features.name == TEMPORAL_LINKS.name for features in sets)
+    return Scorer(Method(sets, shortlisted=shortlisted), model.predictor, model.calibration)

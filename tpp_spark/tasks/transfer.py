@@ -1,10 +1,9 @@
-"""Stored models meeting a network: their own, perhaps earlier in time, or another."""
+"""Stored models meeting a network: their own, or another."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
@@ -15,9 +14,8 @@ from tpp_spark.learning.model import Model
 from tpp_spark.learning.predictors import Linear
 from tpp_spark.measures.features import Cutoff, columns_of
 from tpp_spark.runtime.errors import InputError
-from tpp_spark.runtime.progress import note, record, step
+from tpp_spark.runtime.progress import record, step
 from tpp_spark.tasks import limits
-from tpp_spark.tasks.identity import same_network, sketch
 from tpp_spark.tasks.links.sampling import unlabelled_pairs
 from tpp_spark.tasks.methods import Method, features_of
 from tpp_spark.tasks.problem import Problem
@@ -29,35 +27,19 @@ from tpp_spark.tasks.training import scorer_of
 SCALER_ROWS = 100_000
 
 
-def scorers_for(problem: Problem, cutoff: Cutoff, models: Mapping[str, Model]) -> dict[str, Scorer]:
-    """On another network, a linear model is standardised again on the candidates there."""
-
-    @cache
-    def events_before(as_of: int) -> list[int]:
-        return sketch(problem.log, as_of)
-
-    scorers, foreign = {}, []
+def scorers_for(
+    problem: Problem, cutoff: Cutoff, models: Mapping[str, Model], other_network: Collection[str]
+) -> dict[str, Scorer]:
+    """A linear model from an `other_network` is standardised again on the candidates here."""
     for name, model in models.items():
         if model.task != problem.task:
             raise InputError(f"The model '{name}' predicts {model.task}, not {problem.task}.")
-        scorers[name], training = scorer_of(model), model.training
-        early, linear = cutoff.as_of < training.instant, isinstance(model.predictor, Linear)
-        if not (early or linear):
-            continue
-        if not same_network(training.sketch, events_before(min(cutoff.as_of, training.instant))):
-            foreign += [name] * linear
-        elif early:
-            record("before_training_cutoff", True)
-            note(
-                f"The cutoff {problem.axis.label(cutoff.as_of)} is before the model's training "
-                f"cutoff {training.as_of} on this same network: the model has seen the future "
-                "that it predicts, so these scores are no test of it."
-            )
+    scorers = {name: scorer_of(model) for name, model in models.items()}
+    foreign = [name for name in other_network if isinstance(models[name].predictor, Linear)]
     if foreign:
         # That visits all candidates, even where only some nodes are to be scored.
         limits.check(problem, cutoff)
         record("standardised_again", True)
-        note("Trained on another network: features are standardised again on this one.")
         with step("Standardising on this network"):
             methods = [scorers[name].method for name in foreign]
             features = _unlabelled(problem, cutoff, methods)

@@ -20,7 +20,6 @@ from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.ranking import place_among
 from tpp_spark.kernels.segments import offsets_of
 from tpp_spark.learning import metrics
-from tpp_spark.learning.predictors import probability
 from tpp_spark.measures.features import Cutoff
 from tpp_spark.runtime.progress import note, step
 from tpp_spark.tasks.links import candidates as pool
@@ -73,7 +72,7 @@ def evaluate(problem: Problem, cutoff: Cutoff, scorers: dict[str, Scorer]) -> di
         if scorer.method.shortlisted:
             results[name]["shortlisted_positives"] = len(kept) / len(sample[name])
         if scorer.predictor:
-            classes = metrics.calibration_tally(probability(kept)), tallies[name, "calibration"]
+            classes = metrics.calibration_tally(scorer.shown(kept)), tallies[name, "calibration"]
             results[name]["calibration"] = metrics.calibration(*classes, weight)
     return {
         "candidates": positives + negatives,
@@ -168,7 +167,7 @@ class _Counter:
         for ends, values in zip((pairs.s, pairs.t), by_end, strict=True):
             place_among(ends, values, self.offsets, self.node_scores, self.by_node)
         if self.scorer.predictor:
-            self.calibration += metrics.calibration_tally(probability(scores))
+            self.calibration += metrics.calibration_tally(self.scorer.shown(scores))
 
     def tallies(self, negatives: int) -> Iterator[tuple[str, Array]]:
         if self.marks.scores[0] == DROPPED:

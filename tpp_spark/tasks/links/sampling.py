@@ -14,7 +14,7 @@ from tpp_spark.kernels import hashing
 from tpp_spark.kernels.jit import Array
 from tpp_spark.measures.features import Cutoff, Features, columns_of, matrix
 from tpp_spark.tasks.links import candidates as pool
-from tpp_spark.tasks.links.candidates import Candidates
+from tpp_spark.tasks.links.candidates import SHORTLIST, Candidates
 from tpp_spark.tasks.links.shortlist import with_shortlist
 from tpp_spark.tasks.methods import Method, features_of
 from tpp_spark.tasks.problem import Problem
@@ -30,7 +30,11 @@ FEWEST_NEW_LINKS = 100_000
 
 
 def sample_pairs(problem: Problem, cutoff: Cutoff, methods: Sequence[Method], most: int) -> Table:
-    """Up to `most` rows. One pass counts the two classes, and a second draws from each."""
+    """Up to `most` rows. One pass counts the two classes, and a second draws from each.
+
+    With shortlists, the population is the rows of the lists: a pair that both ends list weighs
+    double. Listing only a share of the nodes then scales every weight alike.
+    """
     candidates, listed = Candidates.at(cutoff, features_of(methods)), methods[0].shortlisted
     most_positives = max(1, int(most * POSITIVE_SHARE_OF_ROWS))
     share = _share_of_nodes(problem, cutoff, most_positives) if listed else 1
@@ -107,14 +111,19 @@ def _draw(
                 drawn = take(rows | {"draw": draws}, np.flatnonzero(draws < rate))
                 tables.append(drawn | {"label": np.full(len(drawn["s"]), label)})
         rows = concat(tables)
-        return rows | {"features": pair_features(tile, rows, sets)}
+        listings: Array = np.ones(len(rows["s"]))
+        if shortlisted:
+            ends = rows["s"], rows["t"]
+            listings = 1.0 * (tile.rows(SHORTLIST, *ends) >= 0)
+            listings += tile.rows(SHORTLIST, *ends[::-1]) >= 0
+        return rows | {"features": pair_features(tile, rows, sets), "weight": listings}
 
     rows = concat(candidates.tiles(sets, Reads(ends=("hash",))).map(draw).collect())
     classes = []
     for label, most in wanted.items():
         kept = smallest_draws(take(rows, rows["label"] == label), most)
-        size = len(kept["label"])
-        classes.append(kept | {"weight": np.full(size, totals[label] / max(size, 1))})
+        stands_for = totals[label] / max(len(kept["label"]), 1)
+        classes.append(kept | {"weight": kept["weight"] * stands_for})
     return concat(classes)
 
 

@@ -26,7 +26,7 @@ from tpp_spark.tasks.problem import Problem
 from tpp_spark.tasks.scorer import REASONS_TYPE, Scorer
 from tpp_spark.tasks.wanted import with_wanted
 
-VIA = 5
+TOP_K, VIA = 10, 5
 _RANKED = {"score": DoubleType(), "rank": IntegerType()}
 
 
@@ -34,11 +34,12 @@ def score(
     problem: Problem,
     cutoff: Cutoff,
     scorer: Scorer,
-    top_k: int,
+    top_k: int | None,
     nodes: DataFrame | None,
     explain: bool,
 ) -> DataFrame:
     """`src`, `dst`, `score` and `rank`."""
+    top_k = top_k or TOP_K
     candidates = Candidates.at(cutoff, scorer.method.features).cached()
     if nodes is not None:
         candidates = candidates.around(with_wanted(candidates.snapshot, nodes)).cached()

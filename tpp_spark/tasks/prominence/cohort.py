@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 
 import numpy as np
@@ -24,11 +24,22 @@ from tpp_spark.tasks.sampling import Counted, gather
 MEASURES = {"degree": DEGREE, "pagerank": PAGERANK}
 
 
-def prominence_line(values: Counter[float]) -> float:
+def four_fifths(values: Counter[float]) -> float:
     """The least value that four fifths of the nodes don't exceed. Whole tie groups count."""
     ordered, nodes = sorted(values), sum(values.values())
     reached = zip(ordered, accumulate(values[value] for value in ordered), strict=True)
     return next((value for value, count in reached if 5 * count >= 4 * nodes), np.inf)
+
+
+def _above_the_lowest(line: float, values: Iterable[float]) -> float:
+    """Nodes at the lowest value are never prominent, even if they are four fifths of all."""
+    lowest, *others = sorted(set(values)) or [line]
+    return max(line, others[0] if others else 2 * lowest)
+
+
+def _degree_line(snapshot: Snapshot) -> float:
+    degrees = histogram(snapshot)
+    return _above_the_lowest(four_fifths(degrees), degrees)
 
 
 def _pagerank_line(snapshot: Snapshot) -> float:
@@ -36,17 +47,19 @@ def _pagerank_line(snapshot: Snapshot) -> float:
 
     def line(key: Callable[[Array], Array]) -> float:
         keyed = snapshot.map(lambda block: block.with_nodes(key=key(block.nodes["pagerank"])))
-        return prominence_line(histogram(keyed, "key"))
+        return four_fifths(histogram(keyed, "key"))
 
     width = 2.0**-10
     low = line(lambda rank: np.minimum(rank // width * width, 6))
-    return line(lambda rank: np.clip(rank, low - width, low + width))
+    exact = line(lambda rank: np.clip(rank, low - width, low + width))
+    lowest = snapshot.parcels.flat_map(lambda b: np.unique(b.nodes["pagerank"][b.present])[:2])
+    return _above_the_lowest(exact, lowest.collect())
 
 
 def with_prominence(cutoff: Cutoff, by: str, sets: Sequence[Features] = ()) -> Snapshot:
     """The measured snapshot with node columns `prominent` and `standing`, measure over line."""
     snapshot = measure(cutoff, [MEASURES[by], *sets]).cached()
-    line = prominence_line(histogram(snapshot)) if by == "degree" else _pagerank_line(snapshot)
+    line = _degree_line(snapshot) if by == "degree" else _pagerank_line(snapshot)
 
     def rank(block: Block) -> Block:
         return block.with_nodes(prominent=block.nodes[by] >= line, standing=block.nodes[by] / line)

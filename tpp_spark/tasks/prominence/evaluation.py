@@ -8,7 +8,6 @@ import numpy as np
 
 from tpp_spark.graph.blocks import Block
 from tpp_spark.learning import metrics
-from tpp_spark.learning.predictors import probability
 from tpp_spark.measures.features import Cutoff
 from tpp_spark.runtime.progress import note, step
 from tpp_spark.tasks.methods import features_of
@@ -51,7 +50,7 @@ def evaluate(problem: Problem, cutoff: Cutoff, scorers: dict[str, Scorer]) -> di
     for name, scorer in scorers.items():
         results[name]["accuracy"] = None
         if scorer.predictor:
-            chance = probability(sample[name])
+            chance = scorer.shown(sample[name])
             hits, misses = (metrics.calibration_tally(chance[labels == y]) for y in (1, 0))
             results[name]["accuracy"] = float(np.mean((chance >= 0.5) == labels))
             results[name]["calibration"] = metrics.calibration(hits, misses)
