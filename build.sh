@@ -8,7 +8,7 @@ usage() {
 Usage: ./build.sh TARGET
 
   install        create .venv, with .venv/bin/tpp
-  demo           generate a network, evaluate, train and score, in out/demo
+  demo           generate a network, and predict its links on both engines, in out/demo
   test           lint, type-check and test; further arguments go to pytest
   test-cluster   the slow tests: a real cluster, kills, S3, Spark 3.5, Connect, installs
   dist           build the wheel and what spark-submit ships, in dist/
@@ -89,12 +89,12 @@ demo() {
         printf '\n$ tpp %s\n' "$*"
         tpp "$@"
     }
-    events=out/demo/events.csv model=out/demo/model.json
-    options=(--config conf/demo.toml --overwrite)
+    events=out/demo/events.csv options=(--config conf/demo.toml --overwrite)
     show generate --out $events "${options[@]}"
-    show evaluate links $events --out out/demo/evaluation "${options[@]}"
-    show train links $events --out $model "${options[@]}"
-    show score $model $events --out out/demo/scores "${options[@]}"
+    show predict links $events --out out/demo/in-process "${options[@]}"
+    show score out/demo/in-process/model.json $events --out out/demo/spark --engine spark "${options[@]}"
+    cmp out/demo/{in-process,spark}/links.csv
+    printf '\nBoth engines wrote the same rows. The report is out/demo/in-process/report.html.\n'
 }
 
 check() {

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import tpp_spark as tpp
-from tpp_spark.runtime.session import start_session
+from tpp_spark.engine.spark.session import start_session
 
 OUT = Path("out/benchmarks/accuracy")
 # The file, the cutoff and the horizon.

@@ -18,7 +18,7 @@ import pandas as pd
 from peers import CONTENDERS, as_text
 from pyspark.sql import SparkSession
 
-from tpp_spark.runtime.session import start_session
+from tpp_spark.engine.spark.session import start_session
 
 STANDARD = [
     "census/rmat:1.2e6/graphframes",
@@ -77,10 +77,10 @@ def main() -> None:
     arguments = parser.parse_args()
     graphs.FOLDER.mkdir(parents=True, exist_ok=True)
     spark = start_session(with_graphframes=True, log_file=graphs.FOLDER / "spark.log")
-    warm = graphs.simple_graph(spark, "rmat:2e4")
+    warm = graphs.simple_graph("rmat:2e4")
     for spec in arguments.contests:
         work, *name, peers = spec.split("/")
-        path = graphs.simple_graph(spark, "/".join(name))
+        path = graphs.simple_graph("/".join(name))
         contest(spark, work, warm, list(filter(None, peers.split(","))), 2)
         seconds = contest(
             spark, work, path, list(filter(None, peers.split(","))), arguments.repeats

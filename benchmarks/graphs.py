@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import SparkSession
 
 import tpp_spark as tpp
 
@@ -35,7 +34,7 @@ def sparse(edges: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndar
     return names[src], names[(src + random.geometric(0.1, edges)) % nodes]
 
 
-def simple_graph(spark: SparkSession, name: str) -> Path:
+def simple_graph(name: str) -> Path:
     """Each edge once, as `src` < `dst` among ids 0 to n - 1: what every peer likes best."""
     path = FOLDER / f"{Path(name).name.replace(':', '-')}.parquet"
     if path.exists():
@@ -44,12 +43,11 @@ def simple_graph(spark: SparkSession, name: str) -> Path:
     random = np.random.default_rng(0)
     if kind in ("rmat", "sparse"):
         src, dst = {"rmat": rmat, "sparse": sparse}[kind](int(float(size)), random)
+    elif kind == "grown":
+        src, dst = tpp.generate(int(float(size)))[["src", "dst"]].to_numpy().T
     else:
-        grown = kind == "grown"
-        log = (
-            tpp.generate(spark, int(float(size))) if grown else tpp.read_events(spark, name).events
-        )
-        src, dst = log.select("src", "dst").toPandas().to_numpy().T
+        events = pa.concat_tables(tpp.read_events(name).events.collect())
+        src, dst = events["src"].to_numpy(), events["dst"].to_numpy()
     src, dst = np.unique([src, dst], return_inverse=True)[1].reshape(2, -1)
     keys = random.permutation(
         np.unique((np.minimum(src, dst) << 32 | np.maximum(src, dst))[src != dst])

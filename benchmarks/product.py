@@ -18,7 +18,7 @@ import graphs
 from pyspark.sql import DataFrame, SparkSession
 
 import tpp_spark as tpp
-from tpp_spark.runtime.session import start_session
+from tpp_spark.engine.spark.session import start_session
 
 BIN = Path(sys.executable).parent
 OUT = graphs.FOLDER / "rows"
@@ -54,7 +54,7 @@ def session() -> SparkSession:
 
 def features(name: str) -> None:
     spark = session()
-    path = graphs.simple_graph(spark, name)
+    path = graphs.simple_graph(name)
     print(graphs.describe(path))
     events, forms = spark.read.parquet(str(path)), {"Parquet, integer ids": path}
     named = events.selectExpr("concat('user', src) AS src", "concat('user', dst) AS dst", "time")
@@ -75,9 +75,7 @@ def features(name: str) -> None:
     small = tpp.generate(spark, 10**5).selectExpr(
         "src", "dst", "year(time) * 4 + quarter(time) AS step"
     )
-    models = {m: tpp.train("links", small, method=m, horizon=1) for m in ("cn", "temporal")}
-    # A linear model from elsewhere would be standardised again, in passes of its own.
-    models["tem"] = tpp.train("links", read(), method="tem", horizon=1)
+    models = {m: tpp.train("links", small, method=m, horizon=1) for m in ("cn", "tem", "temporal")}
     race(
         {f"census from {label}": lambda at=at: census(at) for label, at in forms.items()}
         | {
@@ -129,6 +127,8 @@ def startup(log: str) -> None:
         {
             "a bare PySpark script that counts rows": process(sys.executable, "-c", BARE, log),
             "tpp census": process(BIN / "tpp", "census", *census),
+            "tpp census --engine spark": process(BIN / "tpp", "census", *census, "--engine=spark"),
+            "tpp predict links": process(BIN / "tpp", "predict", "links", *census),
             "spark-submit jobs/census.py": process(BIN / "spark-submit", "jobs/census.py", *census),
             "tpp --help": process(BIN / "tpp", "--help"),
         }

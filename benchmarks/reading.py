@@ -1,9 +1,9 @@
-"""Time `read_events` on a CSV file against Spark's own read of it with a given schema.
+"""Time `read_events` on a CSV file, on each engine against that engine's plain reader.
 
     python benchmarks/reading.py [--rows 10000000] [--repeats 5] [--forms unix,iso,strings]
 
-Spark's side parses every field and aggregates. Ours also works out the layout, checks every row,
-finds the time unit and the stray dates, and caches the events. The two take turns in one session.
+The plain readers are given the schema. Ours also works out the layout, checks every row, and finds
+the time unit and the stray dates. They take turns.
 """
 
 import argparse
@@ -17,15 +17,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import from_arrow_schema
 
-from tpp_spark.events.reading import read_events
-from tpp_spark.runtime.caching import cache_scope
-from tpp_spark.runtime.session import start_session
+import tpp_spark as tpp
+from tpp_spark.engine.spark.session import start_session
 
 SCHEMAS = {
-    "unix": "src long, dst long, time long",
-    "iso": "src long, dst long, time timestamp",
-    "strings": "src string, dst string, time long",
+    "unix": pa.schema({"src": "int64", "dst": "int64", "time": "int64"}),
+    "iso": pa.schema({"src": "int64", "dst": "int64", "time": "timestamp[us]"}),
+    "strings": pa.schema({"src": "string", "dst": "string", "time": "int64"}),
 }
 
 
@@ -45,27 +45,30 @@ def write_log(path: Path, rows: int, form: str) -> None:
         pyarrow.csv.write_csv(pa.table([*ends, times], ["src", "dst", "time"]), file, options)
 
 
-def read_with_spark(spark: SparkSession, path: Path, form: str) -> int:
-    frame = spark.read.csv(str(path), schema=SCHEMAS[form], header=True)
-    return min(frame.selectExpr("count(src)", "count(dst)", "count(time)").collect()[0])
+def median_seconds(spark: SparkSession, path: Path, form: str, rows: int, repeats: int) -> list:
+    """Of pyarrow.csv, ours in-process, Spark's reader and ours on Spark, after a warm-up."""
+    schema = SCHEMAS[form]
 
+    def with_arrow() -> int:
+        options = pyarrow.csv.ConvertOptions(column_types=schema)
+        return len(pyarrow.csv.read_csv(path, convert_options=options))
 
-def read_with_tpp(spark: SparkSession, path: Path, form: str) -> int:
-    with cache_scope():
-        return read_events(spark, str(path)).count
+    def with_spark() -> int:
+        frame = spark.read.csv(str(path), schema=from_arrow_schema(schema), header=True)
+        return min(frame.selectExpr("count(src)", "count(dst)", "count(time)").collect()[0])
 
-
-def median_seconds(
-    spark: SparkSession, path: Path, form: str, rows: int, repeats: int
-) -> list[float]:
-    """Spark's median time and ours, after one turn each to warm up."""
-    timings: dict = {read_with_spark: [], read_with_tpp: []}
+    timings: dict = {
+        with_arrow: [],
+        lambda: tpp.read_events(path).count: [],
+        with_spark: [],
+        lambda: tpp.read_events(spark, path).count: [],
+    }
     for _ in range(repeats + 1):
         for read, seconds in timings.items():
             began = time.perf_counter()
-            count = read(spark, path, form)
+            count = read()
             seconds.append(time.perf_counter() - began)
-            assert count == rows, f"{read.__name__} found {count} of {rows} events"
+            assert count == rows, f"found {count} of {rows} events"
     return [statistics.median(seconds[1:]) for seconds in timings.values()]
 
 
@@ -81,8 +84,9 @@ def main() -> None:
         for form in arguments.forms.split(","):
             path = Path(folder) / f"{form}.csv"
             write_log(path, arguments.rows, form)
-            theirs, ours = median_seconds(spark, path, form, arguments.rows, arguments.repeats)
-            print(f"{form:8} Spark {theirs:5.1f} s   tpp {ours:5.1f} s   {ours / theirs:.2f}x")
+            seconds = median_seconds(spark, path, form, arguments.rows, arguments.repeats)
+            for peer, (theirs, ours) in {"pyarrow.csv": seconds[:2], "Spark": seconds[2:]}.items():
+                print(f"{form:8}{peer:12}{theirs:5.2f} s   tpp {ours:5.2f} s  {ours / theirs:.2f}x")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from tpp_spark.cli.main import main
-from tpp_spark.runtime.graphframes import GraphFramesMissing
-from tpp_spark.runtime.session import start_session
+from tpp_spark.engine.placement import Placement
+from tpp_spark.engine.spark.graphframes import GraphFramesMissing
+from tpp_spark.engine.spark.session import start_session
 
 # For example sc://127.0.0.1:15002, to run the suite through Spark Connect.
 MASTER = os.environ.get("TPP_TEST_MASTER", "local[2]")
@@ -25,6 +26,25 @@ def spark():
     )
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session", params=["in-process", "spark"])
+def session(request):
+    """Runs a test on both engines: it is None, and then the Spark session."""
+    return request.getfixturevalue("spark") if request.param == "spark" else None
+
+
+@pytest.fixture(scope="session")
+def engine(session):
+    return Placement("spark" if session else "in-process", session=session).engine
+
+
+@pytest.fixture
+def remote(spark, tmp_path):
+    """A URI of tmp_path that is not local, so that it takes the way of S3 or HDFS."""
+    store = f"store{abs(hash(tmp_path))}"
+    spark.conf.set(f"fs.viewfs.mounttable.{store}.link./data", tmp_path.as_uri())
+    return f"viewfs://{store}/data"
 
 
 @pytest.fixture(scope="session")
@@ -49,6 +69,15 @@ def cli(capsys, tmp_path, monkeypatch):
         return SimpleNamespace(out=printed.out, err=printed.err)
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        on_spark = (
+            getattr(item, "callspec", None) and item.callspec.params.get("session") == "spark"
+        )
+        if on_spark or "spark" in item.fixturenames:
+            item.add_marker("spark")
 
 
 def pytest_runtest_setup(item):

@@ -2,10 +2,14 @@
 
 import random
 from collections import defaultdict
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import combinations, permutations
 
 import networkx as nx
+import pandas as pd
+import pyarrow as pa
+from pyspark.sql import Row
 
 
 def random_events(seed, nodes=30, count=220, steps=10, name=lambda node: node):
@@ -21,9 +25,37 @@ def random_events(seed, nodes=30, count=220, steps=10, name=lambda node: node):
     return events
 
 
-def frame(spark, events):
-    kind = "string" if isinstance(events[0][0], str) else "long"
-    return spark.createDataFrame(events, f"src {kind}, dst {kind}, time long")
+def frame(session, events):
+    """A Spark DataFrame, or without a session a pandas one."""
+    table = pd.DataFrame(events, columns=["src", "dst", "time"])
+    return session.createDataFrame(table) if session else table
+
+
+def collect(table):
+    """The rows of either engine's DataFrame."""
+    if not isinstance(table, pd.DataFrame):
+        return table.collect()
+    return [_row(row) for row in pa.Table.from_pandas(table).to_pylist()]
+
+
+@contextmanager
+def settings(spark, changes):
+    """Change a session for a while, and check that nothing else changes it meanwhile."""
+    before = {key: spark.conf.get(key) for key in changes}
+    for key, value in changes.items():
+        spark.conf.set(key, value)
+    try:
+        yield
+        assert {key: spark.conf.get(key) for key in changes} == changes
+    finally:
+        for key, value in before.items():
+            spark.conf.set(key, value)
+
+
+def _row(value):
+    if isinstance(value, dict):
+        return Row(**{name: _row(inner) for name, inner in value.items()})
+    return list(map(_row, value)) if isinstance(value, list) else value
 
 
 def graph(events, as_of, since=-1):

@@ -17,21 +17,17 @@ NETWORKS = [
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-@tpp.cache_scope()
-def test_expected_values(spark, shared_data, name):
+def test_expected_values(shared_data, name):
     expected = json.loads((shared_data / "expected.json").read_text())[name]
-    log = tpp.read_events(spark, shared_data / name)
+    log = tpp.read_events(shared_data / name)
 
     census = expected["census"]
     found = tpp.census(log, as_of=census["as_of"])
     assert [found.summary[key] for key in ("nodes", "edges", "triads")] == [
         census[key] for key in ("nodes", "edges", "triads")
     ]
-    assert (
-        list(found.profiles.groupBy().sum("p1", "p2", "p3", "p4", "p5").first())
-        == census["position_sums"]
-    )
-    assert tpp.influence(log, as_of=census["as_of"]).events.count() == census["influence_events"]
+    assert found.profiles.sum()["p1":].tolist() == census["position_sums"]
+    assert tpp.influence(log, as_of=census["as_of"]).events.shape[0] == census["influence_events"]
 
     counts = expected["evolution"].pop("last_window_counts")
     assert tpp.evolution(log, **expected["evolution"]).windows[-1]["counts"] == counts
@@ -44,8 +40,8 @@ def test_expected_values(spark, shared_data, name):
         assert {m: fold["methods"][m]["aupr"] for m in aupr} == pytest.approx(aupr, rel=1e-3)
 
 
-def test_tem_reaches_the_papers_level_on_condmat(spark, shared_data):
+def test_tem_reaches_the_papers_level_on_condmat(shared_data):
     with tpp.cache_scope():
-        log = tpp.read_events(spark, shared_data / "condmat.csv.gz")
+        log = tpp.read_events(shared_data / "condmat.csv.gz")
         found = tpp.evaluate("links", log, methods="tem", as_of="2000-01-01", horizon="1y")
     assert found.metrics["folds"][0]["methods"]["tem"]["aupr"] >= 0.013

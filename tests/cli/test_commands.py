@@ -1,4 +1,4 @@
-"""Each command from arguments to files, on the suite's session."""
+"""Each command from arguments to files, on both engines."""
 
 import csv
 import json
@@ -6,13 +6,18 @@ import shlex
 from pathlib import Path
 from types import SimpleNamespace
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tpp_spark import api
-from tpp_spark.runtime.errors import InputError
+from tpp_spark.engine.parcels import Rows
+from tpp_spark.errors import InputError
+from tpp_spark.triads import census
 
-pytestmark = pytest.mark.usefixtures("spark")
+
+@pytest.fixture
+def cli(cli, engine):
+    return lambda *arguments, **how: cli(*arguments, "--engine", engine.name, **how)
 
 
 @pytest.fixture
@@ -26,10 +31,10 @@ def read(path):
     return json.loads(Path(path).read_text())
 
 
-def test_census_takes_a_config_and_is_written_once(cli, five_nodes):
+def test_census_takes_a_config_and_is_written_once(cli, engine, five_nodes):
     Path("run.toml").write_text('out = "elsewhere"\nformat = "csv"\nas_of = 2\n')
     command = ["census", five_nodes, "--config", "run.toml", "--out", "out", "--as-of", 4]
-    printed = cli(*command, "--conf", "spark.hadoop.some.secret=hunter22")
+    printed = cli(*command)
     assert "Read 5 events" in printed.err
     assert "5 nodes and 5 edges" in printed.out
     assert Path("out/profiles.csv").read_text().splitlines()[:2] == [
@@ -39,7 +44,7 @@ def test_census_takes_a_config_and_is_written_once(cli, five_nodes):
     assert read("out/summary.json")["triads"] == [0, 6, 3, 1]
     manifest = read("out/manifest.json")
     assert (manifest["rows"], manifest["read"]["self_loops"]) == ({"profiles": 5}, 1)
-    assert "hunter22" not in str(manifest)
+    assert manifest["engine"] == engine.name
     assert "up to date" in cli(*command, "--blocks", 2, "--seed", 5).out
     assert "another --window" in cli(*command, "--window", 1, status=2).err
 
@@ -93,18 +98,55 @@ def test_prominence_and_features(cli):
     assert {"id", "label", "p5"} <= set(pq.read_table("table/features").column_names)
 
 
-@pytest.mark.parametrize(("kind", "status"), [(InputError, 2), (LookupError, 1)])
-def test_an_error_on_an_executor(cli, spark, five_nodes, monkeypatch, kind, status):
-    def fail(batches):
-        yield from batches
-        raise kind("Too large; raise --blocks. Key hunter22.")
+def test_predict_writes_what_train_and_score_would(cli):
+    cli("generate", "--out", "events.csv", "--events", 3000)
+    printed = cli("predict", "links", "events.csv", "--out", "all", "--format", "csv")
+    assert "The horizon is 3mo" in printed.err
+    assert "How well it did from 2023-09-30" in printed.out
+    assert read("all/metrics.json")["folds"][0]["methods"].keys() >= {"temporal", "aa"}
+    assert Path("all/report.html").exists()
+    cli("train", "links", "events.csv", "--out", "model.json", "--horizon", "3mo")
+    cli("score", "model.json", "events.csv", "--out", "scores", "--format", "csv")
+    assert read("all/model.json") == read("model.json")
+    assert Path("all/links.csv").read_text() == Path("scores/links.csv").read_text()
 
-    failing = SimpleNamespace(profiles=spark.range(1).mapInArrow(fail, "id long"))
-    monkeypatch.setattr(api, "census", lambda *_, **__: failing)
-    printed = cli(
-        "census", five_nodes, "--out", "out", "--conf", "a.secret=hunter22", status=status
+
+def test_an_empty_result_says_why(cli):
+    Path("pairs.csv").write_text("src,dst,time\n1,2,1\n3,4,2\n5,6,3\n1,2,4\n")
+    cli("train", "links", "pairs.csv", "--out", "links.json", "--horizon", 1, "--method", "cn")
+    cli(
+        "train",
+        "prominence",
+        "pairs.csv",
+        "--out",
+        "stars.json",
+        "--horizon",
+        1,
+        "--method",
+        "degree",
     )
-    assert printed.err.endswith("Too large; raise --blocks. Key (hidden).\n")
+    for command, why in {
+        "score links.json pairs.csv": "no two unlinked nodes have a common neighbour",
+        "score stars.json pairs.csv": "no node arrived in the 1 before 5",
+        "features links pairs.csv --horizon 1 --methods cn": "no two unlinked nodes",
+        "census pairs.csv --as-of 9 --window 1": "--window before the cutoff holds no events",
+        "influence pairs.csv": "no triangle",
+    }.items():
+        assert why in cli(*command.split(), "--out", "out", "--overwrite").err
+        assert why in str(read("out/manifest.json")["notes"])
+
+
+@pytest.mark.parametrize(("kind", "status"), [(InputError, 2), (LookupError, 1)])
+def test_an_error_in_a_task(cli, engine, five_nodes, monkeypatch, kind, status):
+    def fail(_):
+        raise kind("Too large; raise `blocks`. See ?token=hunter22")
+
+    failing = SimpleNamespace(
+        profiles=Rows(engine.tasks([0]).map(fail), pa.schema({"id": "int64"}))
+    )
+    monkeypatch.setattr(census, "census", lambda *_: failing)
+    printed = cli("census", five_nodes, "--out", "out", status=status)
+    assert printed.err.endswith(". See ?token=(hidden)\n")
     assert "hunter22" not in printed.err
-    assert ("Traceback" in printed.err) == (status == 1)
+    assert ("raise --blocks" if status == 2 else "Traceback") in printed.err
     assert not Path("out").exists()

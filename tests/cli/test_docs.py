@@ -23,14 +23,15 @@ def commands(page):
     return [words[1:] for words in lines if words[:1] == ["tpp"]]
 
 
-def test_the_readme(spark, cli):
+def test_the_readme(cli):
     cli("generate", "--out", "events.csv", "--events", 3000)
     for arguments in commands("README.md"):
         cli(*arguments)
     assert pd.read_parquet("out/scores/links")["rank"].max() == 10
-    names = {"events": tpp_spark.generate(spark, 1000)}
+    assert pd.read_parquet("out/links/links")["rank"].max() == 10
+    names = {"events": tpp_spark.generate(1000)}
     exec(code("README.md", "python"), names)
-    assert names["model"].method == "temporal"
+    assert "reasons" in names["found"].scores
 
 
 def test_the_api_page(spark, tmp_path, monkeypatch):
@@ -42,7 +43,7 @@ def test_the_api_page(spark, tmp_path, monkeypatch):
     assert list(pd.read_parquet("links").columns) == ["src", "dst", "score", "rank"]
 
 
-def test_the_tutorial(spark, cli, shared_data):
+def test_the_tutorial(cli, shared_data):
     shutil.copy(shared_data / "native/CollegeMsg.txt.gz", ".")
     printed = "".join(cli(*arguments).out for arguments in commands("docs/tutorial.md"))
     for figure in re.findall(r"\d+,\d{3}", (ROOT / "docs/tutorial.md").read_text()):

@@ -12,8 +12,8 @@ from tpp_spark.cli import terminal
 from tpp_spark.cli.config import settings_for
 from tpp_spark.cli.job import Job
 from tpp_spark.cli.main import app
-from tpp_spark.runtime import session
-from tpp_spark.runtime.errors import InputError
+from tpp_spark.engine.spark import session
+from tpp_spark.errors import InputError
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMANDS = typer.main.get_command(app).commands
@@ -47,6 +47,9 @@ def test_every_option_is_documented():
         ("census events.csv --out out --as-of yesterday", "not a time"),
         ("census events.csv --out out --window 3q", "not a duration"),
         ("census events.csv --out out --blocks 0", "--blocks"),
+        ("census events.csv --out out --engine in-process --verify", "calls GraphFrames"),
+        ("census events.csv --out out --engine in-process --master yarn", "--master and --conf"),
+        ("census table:mails --out out --engine in-process", "not a local file"),
         ("census events.csv --out out --conf memory", "key=value"),
         ("census events.csv --out out --config absent.toml", "absent.toml"),
         ("census events.csv --out out --config events.csv", "as TOML"),
@@ -59,7 +62,6 @@ def test_every_option_is_documented():
 )
 def test_mistakes_are_named_before_spark_starts(cli, tmp_path, monkeypatch, arguments, cause):
     monkeypatch.delattr(session, "start_session")
-    monkeypatch.setattr(session, "has_site_settings", lambda *_: False)
     (tmp_path / "events.csv").write_text("1,2,3\n")
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/notes.txt").write_text("keep")
@@ -75,14 +77,12 @@ def test_mistakes_are_named_before_spark_starts(cli, tmp_path, monkeypatch, argu
 def test_only_a_small_job_gets_a_light_jvm(tmp_path, monkeypatch, command, size, small):
     started = {}
     monkeypatch.setattr(session, "start_session", lambda _, **how: started.update(how))
-    monkeypatch.setattr(session, "describe", lambda _: {})
     monkeypatch.setattr(session, "has_site_settings", lambda *_: False)
     (events := tmp_path / "events.csv").write_bytes(bytes(size))
-    job = Job(
-        command, {"events": str(events), "master": None, "blocks": None}, {}, tmp_path / "log"
-    )
+    options = dict.fromkeys(("master", "blocks", "threads")) | {"engine": "spark"}
+    job = Job(command, options | {"events": str(events)}, {}, tmp_path / "log")
     job.inputs()
-    _ = job.spark
+    job.engine._start()
     assert started["small_data"] == small
 
 
@@ -120,7 +120,7 @@ def test_unknown_settings_are_refused(document, message):
 @pytest.mark.parametrize("name", ["demo.toml", "nightly.toml"])
 def test_the_shipped_configs_are_valid(name):
     document = tomllib.loads((ROOT / "conf" / name).read_text())
-    assert "horizon" in settings_for("train", document, KNOWN)
+    assert "top_k" in settings_for("score", document, KNOWN)
 
 
 def test_ids_stay_text_in_the_terminal(capsys):

@@ -7,7 +7,7 @@ from tests.cluster.harness import TPP, TRAINING, rows, run
 
 @pytest.fixture(scope="session")
 def local(tmp_path_factory):
-    """The main job in local mode, for the other ways of running it to agree with."""
+    """The main job in-process, for the other ways of running it to agree with."""
     folder = tmp_path_factory.mktemp("local")
     events, model = folder / "events.csv", folder / "model.json"
     run(TPP, "generate", "--out", events, "--events", 20_000)

@@ -13,7 +13,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pyspark
 
-from tpp_spark.runtime.session import SMALL_DATA_JAVA
+from tpp_spark.engine.spark.session import SMALL_DATA_JAVA
 
 ROOT = Path(__file__).resolve().parents[2]
 DIST = ROOT / "dist"

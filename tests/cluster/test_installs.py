@@ -25,9 +25,21 @@ def test_the_main_job_from_an_install(origin, local, tmp_path):
         "env": harness.environment(PATH=os.pathsep.join([str(decoys), *others])),
         "cwd": tmp_path,
     }
-    run(tpp, "train", "links", local.events, "--out", "model.json", *TRAINING, **options)
-    run(tpp, "score", "model.json", local.events, "--out", "scores", **options)
-    assert rows(tmp_path / "scores/links") == local.links
+    run(
+        tpp,
+        "predict",
+        "links",
+        local.events,
+        "--out",
+        "spark",
+        *TRAINING,
+        "--engine=spark",
+        **options,
+    )
+    assert rows(tmp_path / "spark/links") == local.links
+    options["env"] = {"PATH": str(decoys)}  # No Java either.
+    run(tpp, "predict", "links", local.events, "--out", "here", *TRAINING, **options)
+    assert rows(tmp_path / "here/links") == local.links
 
 
 def test_without_the_jar_or_a_network(local, tmp_path):

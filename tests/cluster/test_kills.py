@@ -27,7 +27,16 @@ EARLIER, LATER = "2022-01-01", "2023-01-01"
 def rerun(local, tmp_path_factory):
     """The command that writes a result, its folder, and its rows by --as-of."""
     out = tmp_path_factory.mktemp("kills") / "census"
-    command = [TPP, "census", local.events, "--out", out, "--overwrite", "--as-of"]
+    command = [
+        TPP,
+        "census",
+        local.events,
+        "--out",
+        out,
+        "--overwrite",
+        "--engine=spark",
+        "--as-of",
+    ]
     expected = {}
     for as_of in (LATER, EARLIER):
         run(*command, as_of)
@@ -82,3 +91,20 @@ def test_a_second_run_on_the_same_output_is_refused(rerun, tmp_path):
         assert "Another run is writing" in run(*command, LATER, status=2)
         assert first.wait() == 0
     assert_whole(out, {EARLIER: expected[EARLIER]})
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_in_process_run_that_is_stopped_loses_nothing(local, stop, tmp_path):
+    events, out, log = tmp_path / "events.parquet", tmp_path / "out/links", tmp_path / "log"
+    run(TPP, "generate", "--events", 5_000_000, "--out", events)
+    small = [TPP, "score", local.model, local.events, "--out", out, "--overwrite"]
+    run(*small)
+    before = manifest(out)
+    with started(TPP, "score", local.model, events, "--out", out, "--overwrite", log=log) as driver:
+        wait_until(lambda: "Writing links" in log.read_text(), driver)
+        driver.send_signal(stop)
+        assert driver.wait() in (128 + stop, -signal.SIGKILL)
+    assert "Traceback" not in log.read_text()
+    assert (manifest(out), rows(out / "links")) == (before, local.links)
+    run(*small)
+    assert os.listdir(out.parent) == ["links"]

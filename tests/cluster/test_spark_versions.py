@@ -1,14 +1,11 @@
-"""The core suite, which ./build.sh test runs on the newest Spark, on the other kinds."""
+"""Every test that uses Spark, which ./build.sh test runs on the newest, on the other kinds."""
 
 import sys
 
 from tests.cluster import harness
 from tests.cluster.harness import LOOPBACK, ROOT, SPARK_BIN, TPP, rows, run, started
 
-# What depends on the kind of Spark. The rest needs none, or only adds more data.
-CORE = ["events", "graph", "measures", "tasks", "api/test_api.py", "cli/test_commands.py"]
-CORE_SUITE = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider"]
-CORE_SUITE += [f"tests/{part}" for part in CORE]
+CORE_SUITE = ["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "-m", "spark"]
 
 
 def test_on_spark_3_5(tmp_path):

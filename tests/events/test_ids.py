@@ -1,10 +1,9 @@
-from decimal import Decimal
-
+import pandas as pd
+import pyarrow as pa
 import pytest
 
-from tpp_spark.events.options import ReadOptions
-from tpp_spark.events.reading import from_frame
-from tpp_spark.runtime.errors import InputError
+import tpp_spark as tpp
+from tpp_spark.errors import InputError
 
 
 def test_64_bit_integers_stay_exact(read, rows):
@@ -26,9 +25,9 @@ def test_anything_else_stays_as_written(read, rows):
 
 
 @pytest.mark.parametrize("odd", ["007", "-0", "7.0", str(2**63)])
-def test_one_late_id_makes_all_of_them_strings(read, odd, caplog):
+def test_one_late_id_makes_all_of_them_strings(read, rows, odd, caplog):
     log = read("src,dst\n" + "7,0\n" * 3000 + f"{odd},7\n")
-    assert sorted(map(tuple, log.events.distinct().collect())) == sorted([(odd, "7"), ("7", "0")])
+    assert set(rows(log)) == {(odd, "7"), ("7", "0")}
     assert f"'{odd},7'" in caplog.text
 
 
@@ -49,30 +48,26 @@ def test_json_strings_stay_strings(read, rows):
 
 
 @pytest.mark.parametrize(
-    ("schema", "edge", "kept", "kind"),
+    ("types", "edge", "kept", "kind"),
     [
-        ("src int, dst int", (1, 2), (1, 2), "int"),
-        ("src int, dst long", (1, 2**40), (1, 2**40), "bigint"),
-        ("src long, dst string", (7, "007"), ("7", "007"), "string"),
-        ("src long, dst double", (2**53 + 1, 2.0), (2**53 + 1, 2), "bigint"),
-        (
-            "src decimal(20), dst decimal(20)",
-            (Decimal(2**64), Decimal(1)),
-            (2**64, 1),
-            "decimal(20,0)",
-        ),
+        (("int32", "int32"), (1, 2), (1, 2), pa.int32()),
+        (("uint32", "int8"), (2**32 - 1, 2), (2**32 - 1, 2), pa.int64()),
+        (("int64", "string"), (7, "007"), ("7", "007"), pa.large_string()),
+        (("int64", "double"), (2**53 + 1, 2.0), (2**53 + 1, 2), pa.int64()),
+        (("uint64", "uint64"), (2**64 - 1, 1), (2**64 - 1, 1), pa.decimal128(20)),
+        (("uint64", "int64"), (2**64 - 1, -1), (2**64 - 1, -1), pa.decimal128(38)),
+        (("binary", "string"), (b"\xff", "a"), ("FF", "a"), pa.large_string()),
     ],
 )
-def test_typed_ids_get_one_type(spark, rows, schema, edge, kept, kind):
-    log = from_frame(spark.createDataFrame([edge], schema))
-    assert (rows(log), log.events.dtypes) == ([kept], [("src", kind), ("dst", kind)])
+def test_typed_ids_get_one_type(rows, types, edge, kept, kind):
+    columns = [pa.array([value], own) for value, own in zip(edge, types, strict=True)]
+    log = tpp.read_events(pa.table(columns, ["src", "dst"]))
+    assert (rows(log), log.id_type) == ([kept], kind)
 
 
-def test_floats_that_may_have_merged_ids_are_bad_rows(spark, rows):
+def test_floats_that_may_have_merged_ids_are_bad_rows(rows):
     edges = [(1.0, 2.0), (2.0**53, 1.0), (1.5, 2.0), (float("nan"), 1.0), (None, 1.0)]
-    log = from_frame(
-        spark.createDataFrame(edges, "src double, dst double"), ReadOptions(skip_bad_rows=True)
-    )
+    log = tpp.read_events(pd.DataFrame(edges, columns=["src", "dst"]), skip_bad_rows=True)
     assert (rows(log), log.skipped) == ([(1, 2)], 4)
 
 

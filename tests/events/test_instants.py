@@ -1,10 +1,12 @@
 import random
 from datetime import UTC, datetime, timedelta, timezone
 
+import oracle
+import pandas as pd
 import pytest
 
-from tpp_spark.events.reading import from_frame
-from tpp_spark.runtime.errors import InputError
+import tpp_spark as tpp
+from tpp_spark.errors import InputError
 
 NOON, NEXT = "2024-03-10T12:00:00Z", "2024-03-25T02:30:00Z"
 
@@ -18,7 +20,7 @@ def times(rows):
     return lambda log: [time for _, _, time in rows(log)]
 
 
-def test_iso_times_are_utc_unless_they_say_otherwise(foreign_session, read, times):
+def test_iso_times_are_utc_unless_they_say_otherwise(read, times):
     written = {
         "2024-03-10": "2024-03-10",
         "2024-3-9": "2024-03-09",
@@ -49,7 +51,7 @@ def test_random_iso_times_match_the_standard_library(read, rows):
     assert [datetime.fromisoformat(time) for _, _, time in rows(log)] == moments
 
 
-def test_typed_times_ignore_the_session_zone(foreign_session, times):
+def test_typed_times_ignore_the_session_zone(spark, times):
     typed = {
         "DATE '2024-03-10'": "2024-03-10",
         "TIMESTAMP '2024-03-10 13:00:00+01:00'": NOON,
@@ -57,9 +59,16 @@ def test_typed_times_ignore_the_session_zone(foreign_session, times):
         "1710072000.5BD": "2024-03-10T12:00:00.500000Z",
         "'3/25/2024 2:30 AM'": NEXT,
     }
-    for literal, expected in typed.items():
-        frame = foreign_session.sql(f"SELECT 1 AS Src, 2 AS `dst.id`, {literal} AS time")
-        assert times(from_frame(frame)) == [expected]
+    with oracle.settings(spark, {"spark.sql.session.timeZone": "America/New_York"}):
+        for literal, expected in typed.items():
+            frame = spark.sql(f"SELECT 1 AS Src, 2 AS `dst.id`, {literal} AS time")
+            assert times(tpp.read_events(frame)) == [expected]
+
+
+@pytest.mark.parametrize("zone", [None, "UTC", "Asia/Tokyo"])
+def test_pandas_times_are_utc_unless_they_have_a_zone(times, zone):
+    moment = pd.Timestamp(NOON).tz_convert(zone)
+    assert times(tpp.read_events(pd.DataFrame({"u": [1], "v": [2], "t": [moment]}))) == [NOON]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +98,7 @@ def test_numbers_of_no_plausible_unit_ask(read, times):
     assert times(read(timed(2004), time_unit="steps")) == [2004]
 
 
-def test_mixed_units_and_non_numbers_are_bad_rows(foreign_session, read):
+def test_mixed_units_and_non_numbers_are_bad_rows(read):
     text = timed(*[1710072000] * 5, 1710072000000, "NaN", "1e400", -(2**63))
     with pytest.raises(InputError, match=r"1 with a time in another unit.*3 with a missing"):
         read(text)
@@ -140,5 +149,5 @@ def test_late_strays_do_not_decide_the_cutoff(read):
     log = read(timed("1970-01-01", *january, "2038-01-19"))
     assert [log.axis.label(log.start), log.axis.label(log.end)] == ["2024-01-01", "2024-02-01"]
     assert (log.count, log.summary()["strays"]) == (33, {"early": 1, "late": 1})
-    with pytest.raises(InputError, match="--as-of 2024-02-01"):
+    with pytest.raises(InputError, match="as_of='2024-02-01'"):
         log.default_as_of()

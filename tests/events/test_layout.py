@@ -1,6 +1,6 @@
 import pytest
 
-from tpp_spark.events.layout import find_layout
+from tpp_spark.events.infer.layout import find_layout
 from tpp_spark.events.options import ReadOptions
 
 

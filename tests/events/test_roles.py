@@ -2,10 +2,10 @@ import random
 
 import pytest
 
+from tpp_spark.errors import InputError
+from tpp_spark.events.infer.roles import assign_roles
 from tpp_spark.events.options import ReadOptions
-from tpp_spark.events.roles import assign_roles
-from tpp_spark.events.table import Table
-from tpp_spark.runtime.errors import InputError
+from tpp_spark.events.sheet import Sheet
 
 UNIX = 1_600_000_000
 
@@ -13,7 +13,7 @@ UNIX = 1_600_000_000
 def roles(names, sample=(), **options):
     sample = [[str(cell) for cell in row] for row in sample]
     names = names.split(",") if names else None
-    table = Table(names, len(names or sample[0]), pick=None, sample=lambda: sample)
+    table = Sheet(names, len(names or sample[0]), pick=None, sample=lambda: sample)
     return assign_roles(table, ReadOptions(**options))
 
 
@@ -82,7 +82,7 @@ def test_stated_columns(columns, positions):
     [
         ("paper,author,time", None, "group=NAME"),
         ("home,away,score1,score2,date", None, "two ends"),
-        ("from,to,sender,recipient,time", None, "--columns"),
+        ("from,to,sender,recipient,time", None, "`columns"),
         ("src,dst,created_at,sent_at", None, "created_at or sent_at"),
         ("src,dst,year,month", None, "year or month"),
         ("a,b,c", "src=a,dst=z", "'z'.*'a', 'b', 'c'"),
@@ -127,5 +127,5 @@ def test_nameless_columns(row, positions):
     ],
 )
 def test_doubtful_nameless_columns_ask(row):
-    with pytest.raises(InputError, match="--columns"):
+    with pytest.raises(InputError, match="`columns"):
         roles(None, contacts(row))

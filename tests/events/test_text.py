@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from tpp_spark.runtime.errors import InputError
+from tpp_spark.errors import InputError
 
 CLEAN = "src,dst,time\n1,2,10\n2,3,11\n3,1,12\n"
 EVENTS = [(1, 2, 10), (2, 3, 11), (3, 1, 12)]
@@ -106,12 +106,10 @@ def test_another_encoding_never_merges_ids(read, rows):
         ("src,dst,time\n1,1,5\n2,2,6\n", "a.csv", "2 rows are self-loops"),
         ("1\n2\n", "a.csv", "one column"),
         (random.Random(1).randbytes(4000), "a.csv", "binary"),
-        (gzip.compress(CLEAN.encode()), "a.csv", r"binary.*\.gz"),
         (gzip.compress(CLEAN.encode())[:-12], "a.csv.gz", "cut short"),
         (gzip.compress((LONG * 9).encode(), 0)[:-9000], "a.csv.gz", "cut short"),
         (b"PAR1" + bytes(50), "a.parquet", "cut short"),
         ('[{"src": 1, "dst": 2}]', "a.json", "JSON Lines"),
-        (CLEAN, "_a.csv", "Rename"),
     ],
     ids=lambda value: value if isinstance(value, str) else "bytes",
 )

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tpp_spark.errors import InputError
 from tpp_spark.events.time import DAY, SECOND, STEP, TimeAxis
-from tpp_spark.runtime.errors import InputError
 
 DATES = TimeAxis("calendar")
 SECONDS = TimeAxis("calendar", "s")
@@ -63,7 +63,7 @@ def test_durations_have_a_canonical_text(axis, value, text):
 @pytest.mark.parametrize(
     ("parse", "value", "message"),
     [
-        (STEPS.instant, "2000-01-01", "--time-unit"),
+        (STEPS.instant, "2000-01-01", "time_unit"),
         (STEPS.duration, "1y", "plain steps"),
         (DATES.instant, "01/02/2024", "ISO"),
         (DATES.instant, 24, "ISO"),

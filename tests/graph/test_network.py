@@ -1,27 +1,31 @@
 from decimal import Decimal
 
 import oracle
+import pyarrow as pa
 import pytest
 
 import tpp_spark as tpp
+from tpp_spark.events import typed
 from tpp_spark.graph import numbering
 from tpp_spark.graph.blocks import EVENTS_PER_BLOCK, block_count
 from tpp_spark.graph.network import Network
 
 NAMES = {
-    "int": int,
-    "long": lambda node: node * 2**56 + 1,
-    "string": lambda node: ["", "0", "é", "名", "\U0001f600", "￮"][node % 6] + str(node),
-    "decimal(30, 0)": lambda node: Decimal(node * 10**25 + 1),
+    pa.int32(): int,
+    pa.int64(): lambda node: node * 2**56 + 1,
+    pa.string(): lambda node: ["", "0", "é", "名", "\U0001f600", "￮"][node % 6] + str(node),
+    pa.decimal128(30): lambda node: Decimal(node * 10**25 + 1),
 }
 
 
-@pytest.mark.parametrize("kind", NAMES)
-def test_codes_are_the_ranks_of_the_ids_across_shards_and_chunks(spark, monkeypatch, kind):
+@pytest.mark.parametrize("kind", NAMES, ids=str)
+def test_codes_are_the_ranks_of_the_ids_across_shards_and_chunks(session, monkeypatch, kind):
     monkeypatch.setattr(numbering, "EVENTS_PER_SHARD", 40)
     events = oracle.random_events(1, name=NAMES[kind])
-    table = spark.createDataFrame(events, f"src {kind}, dst {kind}, time long").repartition(3)
-    blocks = Network.of(tpp.read_events(spark, table), 5).snapshot().parcels.collect()
+    monkeypatch.setattr(typed, "_BATCH_ROWS", 50)
+    table = pa.Table.from_pandas(oracle.frame(None, events))
+    table = table.cast(pa.schema({"src": kind, "dst": kind, "time": "int64"}))
+    blocks = Network.of(tpp.read_events(table, spark=session), 5).snapshot().parcels.collect()
 
     expected = oracle.graph(events, 99)
     ids = {code: id for b in blocks for code, id in zip(b.codes, b.ids.to_pylist(), strict=True)}

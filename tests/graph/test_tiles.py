@@ -13,7 +13,7 @@ from tpp_spark.graph.history import post_events, receive_events
 from tpp_spark.graph.numbering import Ids
 from tpp_spark.graph.slices import Reads, Slices, post_slices
 from tpp_spark.kernels.twopaths import count_triangles
-from tpp_spark.tasks.links import ranking
+from tpp_spark.prediction.links import ranking
 
 cases = pytest.mark.parametrize(("seed", "blocks"), [(s, b) for s in range(6) for b in (1, 2, 5)])
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import oracle
 import pytest
 
 import tpp_spark as tpp
@@ -48,8 +49,8 @@ def test_a_bad_file_is_refused(tmp_path, case):
         tpp.load_model(tmp_path / "model.json")
 
 
-def test_a_model_of_calendar_time_refuses_steps(spark):
-    events = spark.createDataFrame([(1, 2, 5)], "src int, dst int, time int")
+def test_a_model_of_calendar_time_refuses_steps():
+    events = oracle.frame(None, [(1, 2, 5)])
     with pytest.raises(tpp.InputError, match="plain steps"):
         tpp.score(tpp.Model.from_json(LINEAR), events)
 

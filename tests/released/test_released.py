@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import tpp_spark as tpp
-from tpp_spark.runtime.manifest import Input
+from tpp_spark.storage.manifest import Input
 
 HERE = Path(__file__).parent
 EVENTS = HERE / "events.csv"
@@ -27,12 +27,15 @@ def test_every_kind_of_predictor_is_stored_for_both_tasks():
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: path.stem)
-def test_a_stored_model_gives_the_rows_that_it_gave(spark, path):
+def test_a_stored_model_gives_the_rows_that_it_gave(session, path):
     model, expected = tpp.load_model(path), pd.read_csv(path.with_suffix(".csv"))
     assert tpp.Model.from_json(model.to_json()) == model
     options = {"top_k": 2} if model.task == "links" else {}
+    if tpp.needs_graphframes(model) and not session:
+        pytest.skip("only Spark has GraphFrames")
     with tpp.cache_scope():
-        found = tpp.score(model, tpp.read_events(spark, EVENTS), **options).toPandas()
+        found = tpp.score(model, tpp.read_events(EVENTS, spark=session), **options)
+        found = found.toPandas() if session else found
     found = found.sort_values([name for name in ("src", "rank") if name in found])
     assert found.drop(columns="score").values.tolist() == (
         expected.drop(columns="score").values.tolist()

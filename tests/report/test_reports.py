@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from tpp_spark.learning import metrics
-from tpp_spark.measures.transitions import Transitions
 from tpp_spark.report import numbers
 from tpp_spark.report.evaluation import evaluation_report, verdict
 from tpp_spark.report.evolution import evolution_report
+from tpp_spark.triads.evolution import Transitions
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tpp_spark.runtime.errors import InputError
+from tpp_spark.errors import InputError
 from tpp_spark.study.plan import Plan
 from tpp_spark.study.running import check
 
@@ -48,7 +48,7 @@ def test_events_lie_beside_the_file_unless_their_path_is_whole(load, tmp_path):
         ("", "networks: this is required"),
         ("networks = [", "as TOML"),
         (NETWORK.replace("horizon = 1", "horizn = 1"), "networks.a.links.horizn: no such setting"),
-        (NETWORK.replace("= 1", "= 1, period = 1"), "a: --period doesn't apply to links"),
+        (NETWORK.replace("= 1", "= 1, period = 1"), "a: `period` doesn't apply to links"),
         (NETWORK + "skip = ['links']", "networks.a.skip.0: .*'spread'"),
         (NETWORK + "[methods]\nlinks = ['tpp']", "methods.links: 'tpp' is not a method"),
         (NETWORK + "[methods]\nlinks = []", "methods.links"),

@@ -17,9 +17,9 @@ from sklearn.metrics import average_precision_score
 
 import tpp_spark as tpp
 from tpp_spark.cli.main import main
-from tpp_spark.measures import pagerank
+from tpp_spark.feature_sets.node import pagerank
+from tpp_spark.prediction import evaluate, train
 from tpp_spark.study import seeding, structure
-from tpp_spark.tasks import applying, training
 
 ODD = "<b>$x$ & co"
 EVENTS, OTHER = oracle.growing_events(1, nodes=160), oracle.growing_events(2, nodes=160)
@@ -73,7 +73,7 @@ def study(spark, tmp_path_factory):
     statuses = []
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        watched = {training: "train", applying: "evaluate", structure: "balance"}
+        watched = {train: "fit_methods", evaluate: "fold", structure: "balance"}
         for module, name in (watched | {pagerank: "_ranks", seeding: "spread"}).items():
             patch.setattr(module, name, counted(getattr(module, name)))
         for _ in range(3):
@@ -86,7 +86,7 @@ def study(spark, tmp_path_factory):
 
 
 def test_nothing_is_computed_twice_even_after_an_interruption(study):
-    assert study.calls == {"train": 5, "evaluate": 5, "_ranks": 1, "balance": 1, "spread": 2}
+    assert study.calls == {"fit_methods": 5, "fold": 5, "_ranks": 1, "balance": 1, "spread": 2}
 
 
 def test_concentration(study):

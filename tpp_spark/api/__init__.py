@@ -1,43 +1,45 @@
-"""The Python API, which the command line calls too.
+"""The Python API: the commands as functions.
 
-Each function takes events as an `EventLog`, a DataFrame or a GraphFrame. It changes no setting
-of the Spark session and leaves nothing cached; see `cache_scope` to keep intermediates.
+Events are a path, a pandas DataFrame or an Arrow table, which run in this process and give pandas
+DataFrames; or a Spark DataFrame or GraphFrame, which run on Spark and give Spark DataFrames. No
+call changes a setting of the Spark session or leaves anything cached; see `cache_scope`.
 """
 
 from tpp_spark.api.describing import (
-    Census,
-    Evolution,
-    Influence,
     census,
     evolution,
+    generate,
     influence,
     inspect,
+    read_events,
     snapshot,
 )
-from tpp_spark.api.inputs import read_events
 from tpp_spark.api.predicting import (
-    Evaluation,
     evaluate,
     features,
     load_model,
     needs_graphframes,
+    predict,
     save_model,
     score,
     train,
 )
+from tpp_spark.api.results import Census, Evaluation, Evolution, Influence, Prediction
 from tpp_spark.api.spreading import degree_discount, spread
-from tpp_spark.events.generator import generate
+from tpp_spark.engine.caching import cache_scope
+from tpp_spark.engine.spark.tuning import TUNING
+from tpp_spark.errors import InputError
 from tpp_spark.learning.model import Model
-from tpp_spark.runtime.caching import cache_scope
-from tpp_spark.runtime.errors import InputError
 
 __all__ = [
+    "TUNING",
     "Census",
     "Evaluation",
     "Evolution",
     "Influence",
     "InputError",
     "Model",
+    "Prediction",
     "cache_scope",
     "census",
     "degree_discount",
@@ -49,6 +51,7 @@ __all__ = [
     "inspect",
     "load_model",
     "needs_graphframes",
+    "predict",
     "read_events",
     "save_model",
     "score",

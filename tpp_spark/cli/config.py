@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from tpp_spark.cli import terminal
-from tpp_spark.runtime.errors import InputError
+from tpp_spark.errors import InputError
 
 
 def _apply(context: typer.Context, path: Path | None) -> Path | None:

@@ -8,8 +8,8 @@ from typer import Option
 from tpp_spark.cli import summaries
 from tpp_spark.cli.options import AsOf, Events, Format, OutFolder, Overwrite, Verify, Window
 from tpp_spark.cli.running import Report
+from tpp_spark.errors import InputError
 from tpp_spark.events.options import ReadOptions
-from tpp_spark.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from tpp_spark.cli.job import Job
@@ -26,11 +26,11 @@ def inspect(
     tpp inspect events.csv
     tpp inspect mail.tsv.gz --columns src=from,dst=to,time=sent
     """
-    from tpp_spark import api
-    from tpp_spark.runtime.manifest import as_json
+    from tpp_spark.prediction import inspection
+    from tpp_spark.storage.manifest import as_json
 
     job.inputs()  # Refuses a missing file before Spark starts.
-    facts = api.inspect(job.read(reading), blocks=job.blocks)
+    facts = inspection.inspect(job.read(reading), job.blocks)
     if json:
         return partial(print, as_json(facts), end="")
     return partial(summaries.inspection, facts, events, reading)
@@ -52,15 +52,16 @@ def census(
     tpp census edges.tsv --out out/census
     tpp census events.csv --out out/2024 --as-of 2025-01-01 --window 1y --format csv
     """
-    from tpp_spark import api
+    from tpp_spark.triads import census as positions
 
-    job.with_graphframes = verify
+    if verify:
+        job.placement.needs_graphframes()
     with job.folder() as result:
         log = job.read(reading)
-        found = api.census(log, as_of=as_of, window=window, verify=verify, blocks=job.blocks)
-        result.write_table("profiles", found.profiles, ["id"])
-        result.write_json("summary.json", found.summary)
-    return partial(summaries.census, found.summary)
+        found = positions.census(log, log.interval(as_of, window), verify, job.blocks)
+        job.write_table(result, "profiles", found.profiles)
+        result.write_json("summary.json", summary := found.summary())
+    return partial(summaries.census, summary)
 
 
 def evolution(
@@ -79,18 +80,18 @@ def evolution(
     tpp evolution events.csv --out out/evolution --period 1y
     tpp evolution events.csv --out out/recent --period 1mo --window 3mo
     """
-    from tpp_spark import api
     from tpp_spark.report.evolution import evolution_report
+    from tpp_spark.triads import evolution as transitions
 
-    job.with_graphframes = verify
+    if verify:
+        job.placement.needs_graphframes()
     with job.folder() as result:
-        log = job.read(reading)
-        found = api.evolution(
-            log, period=period, as_of=as_of, window=window, verify=verify, blocks=job.blocks
+        windows = transitions.evolution(
+            job.read(reading), period, as_of, window, verify, job.blocks
         )
-        result.write_json("tem.json", {"windows": found.windows})
-        job.write_report(result, partial(evolution_report, found.windows))
-    return partial(summaries.evolution, found.windows)
+        result.write_json("tem.json", {"windows": windows})
+        job.write_report(result, partial(evolution_report, windows))
+    return partial(summaries.evolution, windows)
 
 
 def influence(
@@ -107,16 +108,13 @@ def influence(
 
     tpp influence events.csv --out out/influence
     """
-    from tpp_spark import api
+    from tpp_spark.triads import influence as link_influence
 
     with job.folder() as result:
-        found = api.influence(job.read(reading), as_of=as_of, window=window, blocks=job.blocks)
-        for name, table in {
-            "nodes": found.nodes,
-            "pairs": found.pairs,
-            "events": found.events,
-        }.items():
-            result.write_table(name, table, table.columns)
+        log = job.read(reading)
+        tables = link_influence.influence(log, log.interval(as_of, window), job.blocks)
+        for name, rows in tables.items():
+            job.write_table(result, name, rows)
     return partial(summaries.row_counts, result.rows)
 
 
@@ -142,13 +140,13 @@ def generate(
     tpp generate --out events.csv --events 50000
     tpp generate --out large.parquet --events 100000000 --seed 7
     """
-    from tpp_spark import api
-    from tpp_spark.runtime import tables
-    from tpp_spark.runtime.progress import step
+    from tpp_spark.engine import output
+    from tpp_spark.events import generator
+    from tpp_spark.progress import step
 
-    write = tables.write_csv_file if _is_csv(out, format) else tables.write_parquet_file
+    write = output.write_csv_file if _is_csv(out, format) else output.write_parquet_file
     with job.file() as draft, step("Generating events"):
-        write(api.generate(job.spark, events=events, seed=seed), draft, f"{draft}-parts")
+        write(generator.generate(job.engine, events, seed), draft, f"{draft}-parts")
     return partial(summaries.row_counts, {"events": events})
 
 

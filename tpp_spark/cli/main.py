@@ -9,18 +9,25 @@ import typer
 
 from tpp_spark import __version__
 from tpp_spark.cli import describing, predicting, studying, terminal
+from tpp_spark.cli.flags import as_flags
 from tpp_spark.cli.help import Command
 from tpp_spark.cli.running import Report, command
-from tpp_spark.runtime.errors import AlreadyDone, InputError
+from tpp_spark.errors import AlreadyDone, InputError
 
 COMMANDS: dict[str, list[Callable[..., Report]]] = {
+    "Predict": [
+        predicting.predict,
+        predicting.evaluate,
+        predicting.train,
+        predicting.score,
+        predicting.features,
+    ],
     "Describe a network": [
         describing.inspect,
         describing.census,
         describing.evolution,
         describing.influence,
     ],
-    "Predict": [predicting.evaluate, predicting.train, predicting.score, predicting.features],
     "Experiment": [studying.study, describing.generate],
 }
 
@@ -44,7 +51,7 @@ def _tpp(
 ) -> None:
     """Predict who will link and who will become prominent, from a log of who met whom and when.
 
-    Start with:  tpp inspect events.csv
+    Start with:  tpp predict links events.csv --out predictions
     """
 
 
@@ -58,7 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         terminal.say(str(done))
         sys.exit(0)
     except InputError as error:
-        terminal.error(str(error))
+        terminal.error(as_flags(str(error)))
         sys.exit(2)
     finally:
         signal.signal(signal.SIGTERM, callers)

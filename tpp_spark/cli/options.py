@@ -35,6 +35,22 @@ Methods = Annotated[
     str | None,
     Option(metavar="A,B", help="Method names, or all. By default, those that work at any size."),
 ]
+Method = Annotated[str, Option(metavar="NAME", help="The method to train.")]
+TopK = Annotated[
+    int | None,
+    Option(
+        metavar="K",
+        min=1,
+        help="How many partners each node gets (by default, 10), or how many newcomers are listed "
+        "(by default, all).",
+    ),
+]
+Nodes = Annotated[
+    str | None, Option(metavar="FILE", help="Score only these nodes, one id per line.")
+]
+Explain = Annotated[
+    bool, Option(help="Add the common neighbours and features that contributed most.")
+]
 Format = Annotated[
     Literal["parquet", "csv"],
     Option(
@@ -49,10 +65,17 @@ Overwrite = Annotated[bool, Option(help="Compute afresh and replace an earlier r
 class RunOptions(BaseModel):
     """The options of every command."""
 
+    engine: Literal["in-process", "spark"] | None = Field(
+        default=None,
+        description="By default, local files that fit in memory run in this process, without "
+        "Java, and all else on Spark.",
+    )
+    threads: int | None = Field(
+        default=None, ge=1, le=4096, description="How many of this machine's cores to use."
+    )
     master: str | None = Field(
         default=None,
-        description="Where Spark runs: local[4], spark://..., yarn, or sc://... for Connect. "
-        "By default, on all of this machine.",
+        description="Run on Spark: local[4], spark://..., yarn, or sc://... for Connect.",
     )
     conf: list[str] = Field(default=[], description="A Spark setting as key=value; repeatable.")
     blocks: int | None = Field(

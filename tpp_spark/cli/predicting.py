@@ -2,20 +2,68 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from tpp_spark.cli import summaries
-from tpp_spark.cli.options import AsOf, Events, Format, Methods, OutFolder, Overwrite, Task
+from tpp_spark.cli.options import (
+    AsOf,
+    Events,
+    Explain,
+    Format,
+    Method,
+    Methods,
+    Nodes,
+    OutFolder,
+    Overwrite,
+    Task,
+    TopK,
+)
 from tpp_spark.cli.running import Report
+from tpp_spark.errors import InputError
 from tpp_spark.events.options import ReadOptions
-from tpp_spark.runtime.errors import InputError
-from tpp_spark.runtime.progress import step
-from tpp_spark.tasks.settings import MAX_CELLS, TaskSettings
+from tpp_spark.prediction.settings import MAX_CELLS, PredictSettings, TaskSettings
+from tpp_spark.progress import step
 
 if TYPE_CHECKING:
     from tpp_spark.cli.job import Job
+    from tpp_spark.engine.parcels import Rows
+    from tpp_spark.storage.result_folder import Result
+
+
+def predict(
+    job: "Job",
+    task: Task,
+    events: Events,
+    out: OutFolder,
+    settings: PredictSettings,
+    reading: ReadOptions,
+    method: Method = "temporal",
+    as_of: AsOf = None,
+    top_k: TopK = None,
+    nodes: Nodes = None,
+    explain: Explain = False,
+    format: Format = "parquet",
+    overwrite: Overwrite = False,
+) -> Report:
+    """Go from a log to predictions: pick a horizon, test on the latest window, train and score.
+
+    tpp predict links events.csv --out out/links
+    tpp predict prominence events.csv --out out/stars --horizon 1y --format csv
+    """
+    from tpp_spark.prediction import predict as predicting
+    from tpp_spark.prediction.problem import Request
+
+    given = _prepared(job, task, method, settings)
+    with job.folder() as result:
+        log = job.read(reading)
+        request = Request.read(log, top_k, explain, nodes)
+        found = predicting.predict(task, log, given, method, as_of, request, job.blocks)
+        best = _write_scores(job, result, task, found.rows)
+        result.write_text("model.json", found.model.to_json())
+        _write_evaluation(job, result, found.metrics)
+    return partial(summaries.prediction, best, found.model, found.metrics)
 
 
 def evaluate(
@@ -37,19 +85,15 @@ def evaluate(
     tpp evaluate links events.csv --out out/links --horizon 30d
     tpp evaluate prominence events.csv --out out/stars --horizon 1y --methods degree,tpp --folds 3
     """
-    from tpp_spark import api
-    from tpp_spark.report.evaluation import evaluation_report
+    from tpp_spark.prediction import evaluate as evaluating
+    from tpp_spark.prediction.tasks import problem_of
 
-    names, given = _names(methods), settings.model_dump(exclude_defaults=True)
-    job.with_graphframes = api.needs_graphframes(task, names, **given)
+    given = _prepared(job, task, methods, settings)
     with job.folder() as result:
-        log = job.read(reading)
-        found = api.evaluate(
-            task, log, methods=names, folds=folds, as_of=as_of, blocks=job.blocks, **given
-        )
-        result.write_json("metrics.json", found.metrics)
-        job.write_report(result, partial(evaluation_report, found.metrics))
-    return partial(summaries.evaluation, found.metrics)
+        problem = problem_of(task, job.read(reading), given, job.blocks)
+        metrics = evaluating.evaluate(problem, methods, as_of, folds)
+        _write_evaluation(job, result, metrics)
+    return partial(summaries.evaluation, metrics)
 
 
 def train(
@@ -59,7 +103,7 @@ def train(
     out: Annotated[str, Option(metavar="MODEL", help="The JSON file for the model.")],
     settings: TaskSettings,
     reading: ReadOptions,
-    method: Annotated[str, Option(metavar="NAME", help="The method to train.")] = "temporal",
+    method: Method = "temporal",
     as_of: AsOf = None,
     overwrite: Overwrite = False,
 ) -> Report:
@@ -68,14 +112,15 @@ def train(
     tpp train links events.csv --out model.json --horizon 30d
     tpp train prominence events.csv --out stars.json --horizon 1y --method tpp+
     """
-    from tpp_spark import api
+    from tpp_spark.prediction import train as training
+    from tpp_spark.prediction.tasks import problem_of
+    from tpp_spark.storage import files
 
-    given = settings.model_dump(exclude_defaults=True)
-    job.with_graphframes = api.needs_graphframes(task, [method], **given)
+    given = _prepared(job, task, method, settings)
     with job.file(is_ours=_is_model) as draft:
-        log = job.read(reading)
-        model = api.train(task, log, method=method, as_of=as_of, blocks=job.blocks, **given)
-        api.save_model(model, draft)
+        problem = problem_of(task, job.read(reading), given, job.blocks)
+        model = training.train(problem, method, as_of)
+        files.write_text(draft, model.to_json())
     return partial(summaries.model, model)
 
 
@@ -86,21 +131,9 @@ def score(
     out: OutFolder,
     reading: ReadOptions,
     as_of: AsOf = None,
-    top_k: Annotated[
-        int | None,
-        Option(
-            metavar="K",
-            min=1,
-            help="How many partners each node gets (by default, 10), or how many newcomers are "
-            "listed (by default, all).",
-        ),
-    ] = None,
-    nodes: Annotated[
-        str | None, Option(metavar="FILE", help="Score only these nodes, one id per line.")
-    ] = None,
-    explain: Annotated[
-        bool, Option(help="Add the common neighbours and features that contributed most.")
-    ] = False,
+    top_k: TopK = None,
+    nodes: Nodes = None,
+    explain: Explain = False,
     other_network: Annotated[
         bool, Option(help="The model was trained on another network: adapt its scales to this one.")
     ] = False,
@@ -126,33 +159,20 @@ def score(
     tpp score model.json events.csv --out out/today
     tpp score model.json events.csv --out out/few --nodes ids.txt --top-k 50 --format csv
     """
-    from tpp_spark import api
-    from tpp_spark.events.reading import read_nodes
+    from tpp_spark.prediction import score as scoring
+    from tpp_spark.prediction.problem import Request
+    from tpp_spark.prediction.tasks import TASKS
 
-    if ":" not in model:  # Spark must know of the jar as it starts, and can reach nothing yet.
-        with suppress(InputError):
-            job.with_graphframes = api.needs_graphframes(api.load_model(model))
+    (fitted,) = job.models({"model": model}).values()
+    if top_k == TASKS[fitted.task].top_k:
+        job.options["top_k"] = None  # Stating the default makes no other result.
+    limits = {"max_hub_degree": max_hub_degree, "max_two_paths": max_two_paths}
     with job.folder() as result:
-        fitted = api.load_model(model)
         log = job.read(reading)
-        scores = api.score(
-            fitted,
-            log,
-            as_of=as_of,
-            top_k=top_k,
-            nodes=read_nodes(job.spark, nodes, log) if nodes else None,
-            explain=explain,
-            other_network=other_network,
-            max_hub_degree=max_hub_degree,
-            max_two_paths=max_two_paths,
-            blocks=job.blocks,
-        )
-        is_links = fitted.task == "links"
-        name, order = ("links", ["src", "rank"]) if is_links else ("nodes", ["rank", "id"])
-        stored = result.write_table(name, scores, order)
-        with step("Picking the best"):
-            best = stored.orderBy(stored["score"].desc(), *order).head(2 * summaries.SHOWN_ROWS)
-    return partial(summaries.predictions, best, result.rows[name])
+        problem = scoring.problem_for(fitted, log, job.blocks, **limits)
+        request = Request.read(log, top_k, explain, nodes)
+        rows = scoring.score(problem, fitted, log.cutoff(as_of), request, other_network)
+        return _write_scores(job, result, fitted.task, rows)
 
 
 def features(
@@ -174,26 +194,46 @@ def features(
 
     tpp features links events.csv --out out/pairs --horizon 30d --methods tem,aa
     """
-    from tpp_spark import api
+    from tpp_spark.prediction.score import feature_table
+    from tpp_spark.prediction.tasks import problem_of
 
-    names, given = _names(methods), settings.model_dump(exclude_defaults=True)
-    job.with_graphframes = api.needs_graphframes(task, names, **given)
+    given = _prepared(job, task, methods, settings)
     with job.folder() as result:
-        log = job.read(reading)
-        table = api.features(
-            task, log, methods=names, as_of=as_of, max_cells=max_cells, blocks=job.blocks, **given
-        )
-        result.write_table("features", table, ["src", "dst"] if task == "links" else ["id"])
+        problem = problem_of(task, job.read(reading), given, job.blocks)
+        job.write_table(result, "features", feature_table(problem, methods, as_of, max_cells))
     return partial(summaries.row_counts, result.rows)
 
 
-def _names(methods: str | None) -> list[str] | None:
-    return None if methods is None else [name.strip() for name in methods.split(",")]
+def _prepared(job: "Job", task: str, methods: str | None, settings: TaskSettings) -> dict[str, Any]:
+    """The settings that were given. They and the methods are checked before any engine starts."""
+    from tpp_spark.prediction.tasks import needs_graphframes
+
+    given = settings.model_dump(exclude_defaults=True)
+    if needs_graphframes(task, methods, **given):
+        job.placement.needs_graphframes()
+    return given
+
+
+def _write_scores(job: "Job", result: "Result", task: str, rows: "Rows") -> Report:
+    from tpp_spark.prediction.tasks import TASKS
+
+    stored = job.write_table(result, TASKS[task].table, rows)
+    ids = [name for name in ("src", "dst", "id") if name in rows.schema.names]
+    with step("Picking the best"):
+        best = stored.first(2 * summaries.SHOWN_ROWS, ["-score", *ids], [*ids, "score"])
+    return partial(summaries.scores, ids, best.to_pylist(), stored.count)
+
+
+def _write_evaluation(job: "Job", result: "Result", metrics: dict[str, Any]) -> None:
+    from tpp_spark.report.evaluation import evaluation_report
+
+    result.write_json("metrics.json", metrics)
+    job.write_report(result, partial(evaluation_report, metrics))
 
 
 def _is_model(path: str) -> bool:
-    from tpp_spark import api
+    from tpp_spark.prediction.scorer import read_model
 
     with suppress(InputError):
-        return api.load_model(path) is not None
+        return read_model(path) is not None
     return False

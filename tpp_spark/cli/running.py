@@ -15,26 +15,19 @@ from pydantic import BaseModel
 
 from tpp_spark.cli import terminal
 from tpp_spark.cli.config import Config
+from tpp_spark.cli.flags import OPTIONS, as_flags
 from tpp_spark.cli.options import RunOptions
+from tpp_spark.cli.secrets import redact
 from tpp_spark.cli.signatures import as_options, check_times, parameter, validated
+from tpp_spark.errors import AlreadyDone, InputError
 from tpp_spark.events.options import ReadOptions
-from tpp_spark.runtime.errors import AlreadyDone, InputError
-from tpp_spark.runtime.progress import journal
-from tpp_spark.runtime.secrets import redact
+from tpp_spark.progress import journal
 
 #: What a command returns: it prints the result, once that is published and progress has ended.
 Report = Callable[[], None]
 
 _PANELS: dict[type[BaseModel], str] = {ReadOptions: "Reading", RunOptions: "Running"}
-# Spark hands back an executor's exception as the text of its traceback.
-_REMOTE_INPUT_ERROR = re.compile(
-    r"\.errors\.InputError: (.+?)(?=\n\s*\n|\n\s+at |\s+SQLSTATE|\s*\Z)", re.S
-)
 _CAUSE = re.compile(r"^(?:Caused by)?[: ]*([\w.]+(?:Error|Exception)\b.*)", re.MULTILINE)
-_NEEDS_S3A = (
-    "Spark needs a jar to reach S3: add --conf spark.jars.packages=org.apache.hadoop:hadoop-aws:V, "
-    "where V is the version of Spark's own Hadoop jars (3.3.4 in Spark 3.5, 3.5.0 in Spark 4.3)."
-)
 
 
 def command(function: Callable[..., Report]) -> Callable[..., None]:
@@ -64,13 +57,14 @@ def command(function: Callable[..., Report]) -> Callable[..., None]:
         if "seed" not in taken:
             del options["seed"]
         with _job(function.__name__, options, conf) as job:
-            report = function(job, **arguments)
+            report = job.placement.run(lambda: function(job, **arguments))
         report()
         if "out" in options:
             terminal.say(f"\nWrote {options['out']}")
 
     extra = [parameter("context", typer.Context), parameter("config", Config, None)]
     signature = inspect.Signature(own + fields + extra + common)
+    OPTIONS.update(signature.parameters.keys() - {"task", "plan", "context"})
     invoke.__dict__["__signature__"] = signature
     invoke.__annotations__ = {name: one.annotation for name, one in signature.parameters.items()}
     invoke.__name__, invoke.__doc__ = function.__name__, function.__doc__
@@ -96,19 +90,16 @@ def _job(name: str, options: Mapping[str, Any], conf: Mapping[str, str]) -> Iter
                 terminal.showing_progress(told, job.tasks_done),
                 redirect_stderr(noise),
             ):
+                told.spell = as_flags
                 try:
                     yield job
                 finally:
-                    job.stop()
+                    job.placement.stop()
         except AlreadyDone:
             raise
         except InputError as error:
             raise InputError(redact(str(error), conf)) from None
-        except Exception as error:
-            if remote := _REMOTE_INPUT_ERROR.search(str(error)):
-                raise InputError(redact(remote[1], conf)) from None
-            if "S3AFileSystem not found" in str(error):
-                raise InputError(_NEEDS_S3A) from None
+        except Exception:
             details = job.log_file.read_text(errors="replace") + traceback.format_exc()
             _report_failure(redact(details, conf))
             raise typer.Exit(1) from None

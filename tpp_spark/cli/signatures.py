@@ -9,15 +9,12 @@ import typer
 from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
+from tpp_spark.cli.flags import flag
+from tpp_spark.errors import InputError
 from tpp_spark.events.time import TimeAxis
-from tpp_spark.runtime.errors import InputError
 
 DURATIONS = ("horizon", "period", "window")
 _METAVARS = {bool: None, int: "N", float: "X", str: "TEXT", list[str]: "KEY=VALUE"}
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def parameter(

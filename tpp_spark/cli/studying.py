@@ -8,7 +8,7 @@ from typer import Argument, Option
 from tpp_spark.cli import terminal
 from tpp_spark.cli.options import OutFolder, Overwrite
 from tpp_spark.cli.running import Report
-from tpp_spark.runtime.progress import step
+from tpp_spark.progress import step
 
 if TYPE_CHECKING:
     from tpp_spark.cli.job import Job
@@ -33,21 +33,25 @@ def study(
 
     tpp study conf/paper.toml --data data --out out/paper
     """
-    from tpp_spark.report.study import links_figure, study_report
-    from tpp_spark.study import Plan, check, run_study
+    from tpp_spark.storage import files
+    from tpp_spark.study import running
+    from tpp_spark.study.plan import Plan
+    from tpp_spark.study.report import links_figure, study_report
 
     job.sources["plan"] = plan
-    if ":" in plan:  # Spark must know of the jar as it starts, and can reach nothing yet.
-        job.with_graphframes = True
-        job.reach_files()
-    checked = Plan.load(plan, data)
-    check(checked)
-    job.with_graphframes = checked.needs_graphframes
+    if not files.is_local(
+        plan
+    ):  # Spark must know of the jar as it starts, and can reach nothing yet.
+        job.placement.needs_graphframes()
+        plan = job.engine.resolve(plan)
+    running.check(checked := Plan.load(plan, data))
+    if checked.needs_graphframes:
+        job.placement.needs_graphframes()
     job.sources |= {f"network {name}": one.events for name, one in checked.networks.items()}
     if checked.published:
         job.sources["published"] = checked.published
     with job.folder() as result:
-        results = run_study(job.spark, checked, result.checkpoint, seed=seed, blocks=job.blocks)
+        results = running.study(job.engine, checked, result.checkpoint, seed, job.blocks)
         result.write_json("results.json", results)
         with step("Drawing the report"):
             result.write_text("report.html", study_report(results).html())

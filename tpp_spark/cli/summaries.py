@@ -1,10 +1,10 @@
 """The short tables that show a command's result."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tpp_spark.cli.signatures import flag
+from tpp_spark.cli.flags import words_for
 from tpp_spark.cli.terminal import say, shown, table
 from tpp_spark.events.options import ReadOptions
 
@@ -65,13 +65,22 @@ def evaluation(metrics: Mapping[str, Any]) -> None:
             say(f"Candidates hold {fold['coverage']:.0%} of {fold['new_links']:,} new links.")
 
 
-def predictions(best: Sequence[Any], total: int) -> None:
+def scores(ids: Sequence[str], best: Sequence[Mapping[str, Any]], total: int) -> None:
     """The highest scores. A pair that both of its ends ranked is shown once."""
-    ids = [name for name in ("src", "dst", "id") if best and name in best[0].asDict()]
     once = {frozenset(row[name] for name in ids): row for row in reversed(best)}
     top = [row for row in best if row is once[frozenset(row[name] for name in ids)]][:SHOWN_ROWS]
     rows = [[*(str(row[name]) for name in ids), row["score"]] for row in top]
     table(f"The highest scores of {total:,} rows", [*ids, "score"], rows)
+
+
+def prediction(best: Callable[[], None], fitted: "Model", metrics: Mapping[str, Any]) -> None:
+    from tpp_spark.report.evaluation import verdict
+
+    best()
+    fold = metrics["folds"][-1]
+    say(f"\nThese are for the {fitted.settings['horizon']} from {fitted.training.as_of}.")
+    say(f"\nHow well it did from {fold['as_of']} to {fold['until']}", "bold")
+    say("\n".join(verdict(metrics["folds"])))
 
 
 def model(fitted: "Model") -> None:
@@ -117,7 +126,5 @@ def inspection(facts: Mapping[str, Any], events: str, reading: ReadOptions) -> N
     command = facts["suggested"]["command"].split()
     options = facts["suggested"]["options"] | reading.model_dump(exclude_defaults=True)
     words = ["tpp", *command, events, "--out", f"out/{command[0]}"]
-    for name, value in options.items():
-        words += [flag(name)] if value is True else [flag(name), str(value)]
     say("\nNext", "bold")
-    say(shlex.join(words))
+    say(" ".join([shlex.join(words), *(words_for(*option) for option in options.items())]))

@@ -16,7 +16,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from tpp_spark.runtime.progress import Journal, log
+from tpp_spark.progress import COMPILING, Journal, log
 
 
 def plain(text: str, style: str = "", keep: str = "\n") -> Text:
@@ -77,7 +77,7 @@ def showing_progress(journal: Journal, detail: Callable[[], str]) -> Iterator[No
     spinner = Spinner("dots", style="cyan")
 
     def status() -> Spinner:
-        steps = ": ".join(journal.running) or "Working"
+        steps = ": ".join([*journal.running, *[COMPILING] * bool(journal.compiling)]) or "Working"
         spinner.text = plain(steps) + Text(f"  {detail()}{journal.elapsed:.0f} s", "dim")
         return spinner
 

@@ -1,102 +1,122 @@
-"""The type of a log's ids, and the SQL that converts and checks them without ever merging two."""
+"""The type of a log's ids, and converting a column to it without ever merging two ids."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
 
-from pyspark.sql import types as T
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from tpp_spark.errors import InputError
+from tpp_spark.events.cells import bytes_of, first_bytes, mask, matching
+from tpp_spark.events.sheet import Sheet
 from tpp_spark.events.status import Status
-from tpp_spark.events.table import Table
-from tpp_spark.runtime.errors import InputError
+from tpp_spark.kernels.hashing import hash_texts
+from tpp_spark.kernels.jit import Array
+
+TEXT, BYTES = pa.large_string(), pa.large_binary()
 
 #: The size from which a float no longer holds every integer.
-_EXACT_BELOW: dict[type, int] = {T.FloatType: 2**24, T.DoubleType: 2**53}
+_EXACT_BELOW = {pa.float32(): 2**24, pa.float64(): 2**53}
+_INTEGER = r"0|-?[1-9][0-9]{0,18}"
 _FLOAT = re.compile(r"-?\d+(\.0+|\.\d+[eE]\+?\d+)")
 
-
-@dataclass(frozen=True)
-class IdColumn:
-    """SQL for a column's ids, and for the rows whose id has each fault.
-
-    The faults see the column as it came, and its converted value as `<name>_id`.
-    """
-
-    value: str
-    faults: dict[Status, str] = field(default_factory=dict)
+#: For each fault, the rows that have it.
+Faults = dict[Status, Array]
 
 
 def is_plain_integer(text: str) -> bool:
-    return bool(re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text)) and -(2**63) <= int(text) < 2**63
+    return bool(re.fullmatch(_INTEGER, text)) and -(2**63) <= int(text) < 2**63
 
 
-def id_columns(
-    table: Table, positions: Mapping[str, int], id_type: str | None
-) -> dict[str, IdColumn]:
-    """How to bring the columns at `positions` to one type."""
-    if table.types is None:
-        wanted = {"integer": "bigint", "string": "string", None: None}[id_type]
-        target = wanted or _type_in_text(table, list(positions.values()))
-        return {name: id_column(name, None, target) for name in positions}
-    kinds = {name: table.types[at] for name, at in positions.items()}
-    for name, kind in kinds.items():
-        if not isinstance(kind, T.NumericType | T.StringType | T.BinaryType):
+def type_name(kind: pa.DataType) -> str:
+    if pa.types.is_decimal(kind):
+        return f"decimal({kind.precision},{kind.scale})"
+    return "integer" if pa.types.is_integer(kind) else str(kind).removeprefix("large_")
+
+
+def common_type(sheet: Sheet, positions: Mapping[str, int], stated: str | None) -> pa.DataType:
+    """The one type to which the columns at `positions` are brought."""
+    kinds = [sheet.types[at] for at in positions.values()] if sheet.types else []
+    for kind, at in zip(kinds, positions.values(), strict=False):
+        if not (_is_number(kind) or kind in (TEXT, BYTES, pa.null())):
             raise InputError(
-                f"The column '{table.label(positions[name])}' holds {kind.simpleString()}, and ids "
-                "must be numbers, text or bytes. Name another with --columns."
+                f"The column '{sheet.label(at)}' holds {type_name(kind)}, and ids must be "
+                "numbers, text or bytes. Name another with `columns`."
             )
-    target = {"integer": "bigint", "string": "string"}.get(id_type or "") or _common(
-        [*kinds.values()]
-    )
-    return {name: id_column(name, kind, target) for name, kind in kinds.items()}
+    if stated:
+        return pa.int64() if stated == "integer" else TEXT
+    if not kinds:
+        return _type_in_text(sheet, list(positions.values()))
+    distinct = {pa.int64() if kind in (*_EXACT_BELOW, pa.null()) else kind for kind in kinds}
+    if len(distinct) == 1:
+        return distinct.pop()
+    if all(map(pa.types.is_integer, distinct)):
+        return pa.int64()
+    is_whole = all(_is_number(kind) and not getattr(kind, "scale", 0) for kind in distinct)
+    return pa.decimal128(38) if is_whole else TEXT
 
 
-def id_column(name: str, kind: T.DataType | None, target: str) -> IdColumn:
-    """Convert the column `name` to `target`. `kind` is None for a field of a text file."""
-    faults = {Status.NO_ID: f"{name} IS NULL"}
-    source = name
-    if kind is None or isinstance(kind, T.StringType):
-        faults[Status.NO_ID] += f" OR {name} = ''"
-        if target.endswith("int"):
-            # The cast also takes 007, +7 and -0, which their first characters give away.
-            plain = f"{name} >= '1' OR {name} = '0' OR ({name} >= '-1' AND {name} < '-:')"
-            faults[Status.NOT_INTEGER] = f"{name}_id IS NULL OR NOT ({plain})"
-        elif kind is None:
-            faults[Status.UNDECODABLE] = f"contains({name}, '\ufffd')"
-    elif type(kind) in _EXACT_BELOW:
-        source = f"try_cast({name} AS bigint)"
-        faults[Status.NO_ID] += f" OR isnan({name})"
-        limit = _EXACT_BELOW[type(kind)]
-        faults[Status.INEXACT_ID] = f"abs({name}) >= {limit} OR {name} != rint({name})"
-    elif isinstance(kind, T.BinaryType) and target != "binary":
-        source = f"hex({name})"
-        if target != "string":
-            faults[Status.NOT_INTEGER] = "true"
-    elif target.endswith("int") and kind.simpleString() != target:
-        faults[Status.NOT_INTEGER] = f"NOT ({name}_id <=> {name})"
-    return IdColumn(f"try_cast({source} AS {target})", faults)
+def converted(column: pa.Array, kind: pa.DataType, is_decoded: bool) -> tuple[pa.Array, Faults]:
+    """The column as ids of this type. `is_decoded` says that it comes from a text file."""
+    faults = {Status.NO_ID: mask(column.is_null())} if column.null_count else {}
+    if column.type in _EXACT_BELOW:
+        values = column.to_numpy(zero_copy_only=False)
+        is_exact = (np.abs(values) < _EXACT_BELOW[column.type]) & (values == np.rint(values))
+        faults = {Status.NO_ID: np.isnan(values), Status.INEXACT_ID: ~is_exact}
+        column = pa.array(np.where(is_exact, values, 0).astype(np.int64))
+    elif column.type == BYTES and kind != BYTES:
+        column = pa.array([one and one.hex().upper() for one in column.to_pylist()], TEXT)
+    if column.type in (pa.string(), TEXT):
+        faults[Status.NO_ID] = faults.get(Status.NO_ID, False) | (np.diff(bytes_of(column)[1]) == 0)
+        if is_decoded and kind == TEXT and (bytes_of(column)[0] == 0xEF).any():
+            faults[Status.UNDECODABLE] = mask(pc.match_substring(column, "\ufffd"))
+    if column.type == kind or not _is_number(kind):
+        return column.cast(kind), faults
+    ids, misfits = _numbers(column, kind)
+    return ids, faults if misfits is None else faults | {Status.NOT_INTEGER: misfits}
 
 
-def _common(kinds: list[T.DataType]) -> str:
-    names = {"bigint" if type(kind) in _EXACT_BELOW else kind.simpleString() for kind in kinds}
-    if len(names) == 1 and not isinstance(kinds[0], T.StringType):
-        return names.pop()
-    if all(name.endswith("int") for name in names):
-        return "bigint"
-    if all(isinstance(kind, T.NumericType) and not getattr(kind, "scale", 0) for kind in kinds):
-        return "decimal(38,0)"
-    return "string"
+def hashes_of(ids: pa.Array) -> Array:
+    """Of each id as text, so that 7 and "7" are sampled alike."""
+    data, bounds = bytes_of(ids.cast(BYTES if ids.type == BYTES else TEXT))
+    return hash_texts(data[bounds[0] : bounds[-1]].copy(), bounds - bounds[0])
 
 
-def _type_in_text(table: Table, positions: list[int]) -> str:
+def _is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_decimal(kind) or kind in _EXACT_BELOW
+
+
+def _numbers(column: pa.Array, kind: pa.DataType) -> tuple[pa.Array, Array | None]:
+    """The values as numbers of this type, and the rows that are none, if any."""
+    with suppress(pa.ArrowInvalid):
+        numbers = column.cast(kind)
+        if _is_number(column.type) or column.type == pa.null():
+            return numbers, None
+        # The cast also takes 007, 0x7 and -0, which their first characters give away.
+        doubtful = first_bytes(column) <= ord("0")
+        if not doubtful.any() or matching(column.filter(doubtful), _INTEGER).all():
+            return numbers, None
+    texts = column.cast(TEXT)
+    if _is_number(column.type):
+        texts = pc.replace_substring_regex(texts, r"\.0*$", "")
+    fits = matching(texts, r"0|-?[1-9][0-9]{0,37}")
+    wide = pc.if_else(fits, texts, pa.scalar("0", TEXT)).cast(pa.decimal128(38))
+    numbers = wide.cast(kind, safe=False)
+    fits = fits & mask(pc.equal(numbers.cast(wide.type, safe=False), wide))
+    return numbers, ~fits
+
+
+def _type_in_text(sheet: Sheet, positions: list[int]) -> pa.DataType:
     """Integers if nearly all of the sample is; the full read counts exceptions, and says so."""
-    columns = [table.values(at) for at in positions]
+    columns = [sheet.values(at) for at in positions]
     integers = [sum(map(is_plain_integer, values)) >= 0.95 * len(values) for values in columns]
     for at, values in zip(positions, columns, strict=True):
         if any(integers) and values and all(_FLOAT.fullmatch(v) for v in values):
             raise InputError(
-                f"The ids in {table.label(at)} were written as floats ({values[0]}), so they would "
+                f"The ids in {sheet.label(at)} were written as floats ({values[0]}), so they would "
                 "never match the other column's. Export them as integers, or keep them apart with "
-                "--id-type string."
+                "`id_type='string'`."
             )
-    return "bigint" if all(integers) and not table.text_columns & set(positions) else "string"
+    return pa.int64() if all(integers) and not sheet.text_columns & set(positions) else TEXT

@@ -1,157 +1,170 @@
-"""From a column of times, however written, to instants, in Spark SQL.
-
-No expression here depends on the session's time zone or fails under ANSI mode: what cannot be
-read becomes null.
-"""
+"""From a column of times, however written, to instants."""
 
 import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
-from pyspark.sql import types as T
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from tpp_spark.engine.parcels import Parcels
+from tpp_spark.errors import InputError
+from tpp_spark.events.cells import by_size, mask, matching
+from tpp_spark.events.ids import TEXT, type_name
+from tpp_spark.events.infer.units import NUMBER, UNIX_UNITS, axis_of_unit, is_number
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.time import (
     CALENDAR_RANGE,
     DAY,
+    NO_TIME,
     SECOND,
     STEP,
     STEPS_RANGE,
     UNIT_LENGTHS,
     TimeAxis,
 )
-from tpp_spark.events.units import UNIX_UNITS, axis_of_unit, is_number
-from tpp_spark.runtime.errors import InputError
+from tpp_spark.kernels.jit import Array
 
-_DATE = "[0-9]{4}-[0-9][0-9]?-[0-9][0-9]?"
-_ZONE = "( ?(Z|UTC|GMT|(UTC|GMT)?[-+][0-9:]+))"
-_ISO = re.compile(rf"{_DATE}([T ]\d\d?:\d\d(:\d\d(\.\d+)?)?{_ZONE}?)?")
-
-_NTZ_EPOCH = "TIMESTAMP_NTZ '1970-01-01 00:00:00'"
-_HAS_SECONDS = "substr(time, 14, 1) = ':' AND substr(time, 17, 1) = ':'"
-# Spark's cast reads a time without a zone in the session's, and takes a zone only after seconds.
-_ZONED = f"""IF({_HAS_SECONDS},
-    IF(endswith(time, 'Z') OR time RLIKE '{_ZONE}$', time, concat(time, 'Z')),
-    concat(regexp_replace(time, '^({_DATE}[T ][0-9]+:[0-9]+)(?![0-9:])', '$1:00'),
-           IF(time RLIKE ':[0-9.]+{_ZONE}$', '', 'Z')))"""
-# The usual forms are told apart by length, since regular expressions and zones are slow.
-_ISO_INSTANT = f"""CASE
-    WHEN octet_length(time) = 19 AND {_HAS_SECONDS}
-        THEN bigint(try_cast(time AS timestamp_ntz) - {_NTZ_EPOCH}) * {SECOND}
-    WHEN octet_length(time) < 8 OR substr(time, 5, 1) != '-' THEN NULL
-    WHEN octet_length(time) <= 10 THEN unix_date(try_cast(time AS date)) * {DAY}L
-    ELSE unix_micros(try_cast({_ZONED} AS timestamp))
-END"""
-# In a session at UTC the plain cast is right, and much faster.
-_ISO_INSTANT_AT_UTC = f"""IF(
-    current_timezone() = 'UTC' AND octet_length(time) BETWEEN 19 AND 20 AND instr(time, '-') = 5,
-    unix_micros(try_cast(time AS timestamp)),
-    {_ISO_INSTANT})"""
-_CALENDAR_TYPES: dict[type, str] = {
-    T.DateType: f"IF(abs(unix_date(time)) < 10000000, unix_date(time) * {DAY}L, NULL)",
-    T.TimestampType: "unix_micros(time)",
-    T.TimestampNTZType: f"bigint(cast(time - {_NTZ_EPOCH} AS decimal(19, 6)) * {SECOND})",
-}
+_ISO = (
+    r"(?P<year>\d{4})-(?P<month>\d\d?)-(?P<day>\d\d?)"
+    r"(?:[T ](?P<hour>\d\d?)(?::(?P<minute>\d\d?)"
+    r"(?::(?P<second>\d\d?)(?:\.(?P<micro>\d{0,6})\d*)?)?)?"
+    r" ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?)?)?"
+)
 
 
 @dataclass(frozen=True)
-class Timed:
-    """Rows whose `time` is an instant or null.
+class TimeReading:
+    """How to read a column of times. What cannot be read becomes NO_TIME.
 
-    While the unit of numbers is open, `axis` is None, each row is read in the Unix unit that its
-    size suggests, and `scale` is that unit's place in UNIX_UNITS. So one pass can both convert
-    the numbers and find out what they are. Steps and years convert as seconds do.
+    While the unit of numbers is open, `axis` is None, and each row is read in the Unix unit that
+    its size suggests; `convert` also gives that unit's place in UNIX_UNITS. So one pass can both
+    convert the numbers and find out what they are. Steps and years convert as seconds do.
     """
 
-    rows: DataFrame
+    convert: Callable[[pa.Array], tuple[Array, Array | int]]
     axis: TimeAxis | None
     time_format: str | None = None
 
 
-def with_instants(rows: DataFrame, sample: list[str], options: ReadOptions) -> Timed:
-    """Convert the column `time`. If it is text, `sample` holds some of its values."""
-    kind = rows.schema["time"].dataType
-    if type(kind) in _CALENDAR_TYPES:
-        return _on_calendar(rows, _CALENDAR_TYPES[type(kind)])
-    if not isinstance(kind, T.NumericType | T.StringType):
-        raise InputError(
-            f"The time column holds {kind.simpleString()}, not dates or numbers. Name another "
-            "with --columns."
-        )
-    if options.time_format:
-        return _from_spelt(rows, sample, options.time_format)
-    if isinstance(kind, T.NumericType):
-        whole = isinstance(kind, T.IntegralType) or getattr(kind, "scale", None) == 0
-        return _from_numbers(rows, whole, options.time_unit)
-    numbers = [value for value in sample if is_number(value)]
-    if 2 * len(numbers) >= len(sample):
-        return _from_numbers(rows, all(n.lstrip("-").isdigit() for n in numbers), options.time_unit)
-    if 2 * sum(bool(_ISO.fullmatch(value)) for value in sample) >= len(sample) - len(numbers):
-        trimmed = rows.withColumn("time", F.trim("time"))
-        at_utc = rows.sparkSession.conf.get("spark.sql.session.timeZone") == "UTC"
-        return _on_calendar(trimmed, _ISO_INSTANT_AT_UTC if at_utc else _ISO_INSTANT)
-    return _from_spelt(rows, sample, None)
-
-
-def years_to_instants(events: DataFrame) -> DataFrame:
-    """Move `time` from years counted as steps to the first instants of those years."""
-    year = f"int(least(greatest(time div {STEP}, 1), 9999))"  # Spark may evaluate before filtering
-    return events.withColumn("time", F.expr(f"unix_date(make_date({year}, 1, 1)) * {DAY}L"))
-
-
-def _within(rows: DataFrame, low: int, high: int, also: str = "true") -> DataFrame:
-    return rows.withColumn(
-        "time", F.expr(f"IF(time BETWEEN {low} AND {high} AND {also}, time, NULL)")
+def time_reading(
+    kind: pa.DataType, sample: list[str], options: ReadOptions, column: Parcels[pa.Array]
+) -> TimeReading:
+    """For a column of this type. If it is text, `sample` holds some of its values."""
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return _on_calendar(_typed)
+    is_numeric = (
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     )
-
-
-def _on_calendar(rows: DataFrame, instants: str, time_format: str | None = None) -> Timed:
-    rows = rows.withColumns({"time": F.expr(instants), "scale": F.lit(0)})
-    return Timed(_within(rows, *CALENDAR_RANGE), TimeAxis("calendar"), time_format)
-
-
-def _from_spelt(rows: DataFrame, sample: list[str], pattern: str | None) -> Timed:
-    from tpp_spark.events import spellings  # imports pandas
-
-    rows = rows.withColumn("time", F.expr("trim(string(time))"))
-    if pattern:
-        formats = spellings.formats_like(spellings.stated_format(pattern))
-    else:
-        formats = spellings.find_formats(sample, rows)
-    shown = spellings.fitting_format(formats, sample[0]) if sample else formats[0]
-    return _on_calendar(rows.withColumn("time", spellings.spelt_instants(formats)), "time", shown)
-
-
-def _from_numbers(rows: DataFrame, mostly_whole: bool, unit: str | None) -> Timed:
-    """Whole numbers stay exact, as nanoseconds need; the others go through a double."""
-    if not mostly_whole:
-        # A cast that fails is slow, so it is not tried where it would fail on most rows.
-        rows = rows.selectExpr("*", "bigint(NULL) AS whole", "try_cast(time AS double) AS real")
-    else:
-        rows = rows.selectExpr("*", "try_cast(time AS bigint) AS whole")
-        rows = rows.selectExpr("*", "coalesce(double(whole), try_cast(time AS double)) AS real")
-    if unit is None:
-        sizes = [f"WHEN abs(real) < {limit}D THEN" for limit in UNIX_UNITS.values()]
-        instants = " ".join(
-            f"{size} {_scaled(u)}" for size, u in zip(sizes, UNIX_UNITS, strict=True)
+    if not (is_numeric or kind in (TEXT, pa.null())):
+        raise InputError(
+            f"The time column holds {type_name(kind)}, not dates or numbers. Name another with "
+            "`columns`."
         )
-        scale = " ".join(f"{size} {place}" for place, size in enumerate(sizes))
-        columns = {"time": F.expr(f"CASE {instants} END"), "scale": F.expr(f"CASE {scale} END")}
-        return Timed(rows.withColumns(columns), None)
+    others = [value for value in sample if not is_number(value)]
+    if not options.time_format and 2 * len(others) <= len(sample):
+        unit = options.time_unit
+        return TimeReading(partial(_counted, unit=unit), axis_of_unit(unit) if unit else None)
+    iso = sum(bool(re.fullmatch(_ISO, value)) for value in others)
+    if not options.time_format and 2 * iso >= len(others):
+        return _on_calendar(_iso)
 
+    from tpp_spark.events import spellings  # It imports pandas.
+
+    formats = spellings.formats_of(options.time_format, sample, column.map(_texts))
+    shown = spellings.fitting_format(formats, sample[0]) if sample else formats[0]
+    return _on_calendar(lambda times: spellings.instants(_texts(times), formats), shown)
+
+
+def years_to_instants(steps: Array) -> Array:
+    """From years counted as steps to the first instants of those years."""
+    return (steps // STEP - 1970).astype("M8[Y]").astype("M8[us]").view(np.int64)  # type: ignore[no-any-return]
+
+
+def _on_calendar(instants: Callable[[pa.Array], Array], shown: str | None = None) -> TimeReading:
+    def convert(times: pa.Array) -> tuple[Array, int]:
+        return _within(instants(times), *CALENDAR_RANGE), 0
+
+    return TimeReading(convert, TimeAxis("calendar"), shown)
+
+
+def _within(instants: Array, low: int, high: int) -> Array:
+    if low <= instants.min(initial=low) and instants.max(initial=high) <= high:
+        return instants
+    return np.where((low <= instants) & (instants <= high), instants, NO_TIME)
+
+
+def _texts(times: pa.Array) -> pa.Array:
+    return pc.ascii_trim(times.cast(TEXT), " ")
+
+
+def _typed(times: pa.Array) -> Array:
+    """A timestamp without a zone is at UTC."""
+    moments = times.cast(pa.timestamp("us", getattr(times.type, "tz", None)), safe=False)
+    return moments.cast(pa.int64()).fill_null(NO_TIME).to_numpy()  # type: ignore[no-any-return]
+
+
+def _iso(texts: pa.Array) -> Array:
+    """Arrow reads a column that is strictly ISO, and has a zone throughout or nowhere."""
+    has_zone = bool(re.search(r"Z$|:.*[-+]", texts[0].as_py() or "")) if len(texts) else False
+    with suppress(pa.ArrowInvalid):
+        return _typed(texts.cast(pa.timestamp("us", "UTC" if has_zone else None)))
+    found = pc.extract_regex(_texts(texts), f"^{_ISO}$")
+
+    def part(name: str, pad: Callable[..., pa.Array] = pc.ascii_lpad) -> Array:
+        return pad(found.field(name).fill_null(""), 6, "0").cast(pa.int64()).to_numpy()  # type: ignore[no-any-return]
+
+    month, day, hour, minute, second = map(part, ("month", "day", "hour", "minute", "second"))
+    months = ((part("year") - 1970) * 12 + month - 1).astype("M8[M]")
+    dates = months.astype("M8[D]") + (day - 1)
+    ahead = part("hours") * 60 + part("minutes")
+    ahead = np.where(mask(pc.equal(found.field("sign"), "-")), -ahead, ahead)
+    seconds = (hour * 60 + minute - ahead) * 60 + second
+    instants = dates.view(np.int64) * DAY + seconds * SECOND + part("micro", pc.ascii_rpad)
+    is_date = (
+        mask(found.is_valid()) & (month >= 1) & (month <= 12) & (dates.astype("M8[M]") == months)
+    )
+    is_time = (hour < 24) & (minute < 60) & (second < 60) & (np.abs(ahead) <= 18 * 60)
+    return np.where(is_date & is_time, instants, NO_TIME)
+
+
+def _counted(times: pa.Array, unit: str | None) -> tuple[Array, Array]:
+    """Numbers in this unit, or each in the Unix unit that its size suggests."""
     counted = "steps" if unit == "years" else unit
-    limit = float(STEPS_RANGE[1] / UNIT_LENGTHS[counted])
-    instant = F.expr(f"IF(abs(real) <= {limit}D, {_scaled(counted)}, NULL)")
-    rows = rows.withColumns({"time": instant, "scale": F.lit(0)})
+    limits = {counted: STEPS_RANGE[1] / UNIT_LENGTHS[counted]} if counted else UNIX_UNITS
+    instants, units = np.full(len(times), NO_TIME), np.zeros(len(times), np.int8)
+    for rows, numbers in _numbers(times):
+        scaled, places = instants[rows], units[rows]
+        for place, own in by_size(numbers, list(map(float, limits.values()))):
+            length, places[own] = UNIT_LENGTHS[list(limits)[place]], place
+            if numbers.dtype.kind == "f":
+                scaled[own] = np.rint(numbers[own] * float(length))
+            else:
+                scaled[own] = numbers[own] * length.numerator // length.denominator
+        instants[rows], units[rows] = scaled, places
     if unit == "years":
-        rows = _within(rows, STEP, 9998 * STEP, also=f"time % {STEP} = 0")
-    elif unit != "steps":
-        rows = _within(rows, *CALENDAR_RANGE)
-    return Timed(rows, axis_of_unit(unit))
+        instants = _within(np.where(instants % STEP, NO_TIME, instants), STEP, 9998 * STEP)
+    return instants if unit in (None, "steps", "years") else _within(
+        instants, *CALENDAR_RANGE
+    ), units
 
 
-def _scaled(unit: str) -> str:
-    length = UNIT_LENGTHS[unit]
-    exact = f"whole * {length}" if length >= 1 else f"whole div {length.denominator}"
-    return f"coalesce({exact}, bigint(rint(real * {float(length)}D)))"
+def _numbers(times: pa.Array) -> Iterator[tuple[slice | Array, Array]]:
+    """Rows and their values. Whole numbers stay exact, as nanoseconds need."""
+    is_text = times.type in (pa.string(), TEXT)
+    if not (times.null_count or pa.types.is_floating(times.type)):
+        with suppress(pa.ArrowInvalid):
+            yield slice(None), times.cast(pa.int64()).to_numpy()
+            return
+    if is_text:
+        times = pc.if_else(matching(_texts(times), NUMBER), _texts(times), None)
+    real = times.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    large = np.abs(real) >= 2**53
+    if large.any() and not pa.types.is_floating(times.type):
+        large &= matching(times.cast(TEXT), r"-?\d+") & (np.abs(real) < 9e18)
+        yield large, times.filter(large).cast(pa.int64()).to_numpy()
+        real = np.where(large, np.nan, real)
+    yield (rows := np.isfinite(real)), real[rows]

@@ -1,12 +1,14 @@
 """A clean event log, with what was learnt while reading it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pyspark.sql import DataFrame
+import pyarrow as pa
 
-from tpp_spark.events.time import TimeAxis
-from tpp_spark.runtime.errors import InputError
+from tpp_spark.engine.parcels import Engine, Parcels
+from tpp_spark.errors import InputError, spelt
+from tpp_spark.events.ids import type_name
+from tpp_spark.events.time import Interval, Length, Time, TimeAxis
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,13 @@ class EventLog:
     without times has no `time` column, no axis and no span.
     """
 
-    events: DataFrame
+    events: Parcels[pa.Table]
+    id_type: pa.DataType
     axis: TimeAxis | None
     span: Span | None
     count: int
+    #: Of the events, where they may be read again and could have changed by then.
+    checksum: int | None
     rows: int
     self_loops: int = 0
     skipped: int = 0
@@ -43,6 +48,17 @@ class EventLog:
     columns: dict[str, str] = field(default_factory=dict)
     #: What else was understood, such as the delimiter or the date format, for the manifest.
     details: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"EventLog({self.describe()})"
+
+    @property
+    def engine(self) -> Engine:
+        return self.events.engine
+
+    def on(self, engine: Engine) -> "EventLog":
+        """This log, moved to another engine."""
+        return replace(self, events=engine.tasks(self.events.collect()))
 
     @property
     def first(self) -> int:
@@ -64,6 +80,30 @@ class EventLog:
         """The end of the tick of the latest event that is not a stray."""
         return self._timed()[1].end
 
+    @property
+    def time_axis(self) -> TimeAxis:
+        """The axis. Asking for it refuses a log without times."""
+        return self._timed()[0]
+
+    def cutoff(self, as_of: Time | None) -> int:
+        """The instant of `as_of`, by default the end of the log. Some event must be before it."""
+        if as_of is None:
+            return self.default_as_of()
+        label = self.time_axis.label
+        if (instant := self.time_axis.instant(as_of)) <= self.first:
+            raise InputError(
+                f"There are no events before {label(instant)}: the log runs from "
+                f"{label(self.first)} to {label(self.last)}. Use a later `as_of`."
+            )
+        return instant
+
+    def interval(self, as_of: Time | None, window: Length | None) -> Interval:
+        """With neither, every event counts, so stray dates or missing times don't matter."""
+        if as_of is None and window is None:
+            return None, None
+        until = self.cutoff(as_of)
+        return None if window is None else self.time_axis.duration(window).shift(until, -1), until
+
     def part(self, parts: int) -> str:
         """A round duration that fits so many times into the log, but is at least one tick."""
         axis, span = self._timed()
@@ -76,14 +116,14 @@ class EventLog:
             raise InputError(
                 f"The log ends at {axis.label(span.end)} but for {span.late_strays:,} stray "
                 f"event(s) as late as {axis.label(span.last)}, which would decide the cutoff. "
-                f"Choose it yourself, for example with --as-of {axis.label(span.end)}"
+                f"Choose it yourself, for example with {spelt(as_of=axis.label(span.end))}"
             )
         return span.end
 
     def describe(self) -> str:
         """One line that says what was understood."""
         roles = ", ".join(f"{role}={name}" for role, name in self.columns.items())
-        parts = [f"{self.count:,} events ({roles})", f"{self._id_type()} ids"]
+        parts = [f"{self.count:,} events ({roles})", f"{type_name(self.id_type)} ids"]
         if self.axis and self.span:
             written = self.details.get("time_format")
             first, last = self.axis.label(self.first), self.axis.label(self.last)
@@ -96,7 +136,7 @@ class EventLog:
         else:
             parts.append("no times")
         if self.two_sided:
-            parts.append("two kinds of node, kept apart (--sides one merges them)")
+            parts.append("two kinds of node, kept apart (`sides='one'` merges them)")
         dropped = {
             "self-loops dropped": self.self_loops,
             "bad rows skipped": self.skipped,
@@ -113,7 +153,7 @@ class EventLog:
             "self_loops": self.self_loops,
             "skipped": self.skipped,
             "columns": self.columns,
-            "id_type": self._id_type(),
+            "id_type": type_name(self.id_type),
             "two_sided": self.two_sided,
             **self.details,
         }
@@ -124,14 +164,10 @@ class EventLog:
             summary["strays"] = {"early": self.span.early_strays, "late": self.span.late_strays}
         return summary
 
-    def _id_type(self) -> str:
-        name = self.events.schema["src"].dataType.simpleString()
-        return "integer" if name.endswith("int") else name
-
     def _timed(self) -> tuple[TimeAxis, Span]:
         if self.axis is None or self.span is None:
             raise InputError(
                 "This needs the events' times, and no time column was found. If there is one, "
-                "name it: --columns src=NAME,dst=NAME,time=NAME, or src,dst,time by position."
+                "name it: `columns='src=NAME,dst=NAME,time=NAME'`, or src,dst,time by position."
             )
         return self.axis, self.span

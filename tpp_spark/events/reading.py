@@ -1,82 +1,76 @@
-"""Reading event logs and lists of nodes."""
+"""Reading an event log."""
 
 from dataclasses import replace
+from operator import add
 from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql import functions as F
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from tpp_spark.engine.parcels import Engine, Parcels
+from tpp_spark.errors import InputError
+from tpp_spark.events.ids import TEXT
+from tpp_spark.events.infer.roles import Roles, assign_roles
+from tpp_spark.events.infer.units import UNIX_UNITS, axis_of_unit, digit_format, settle_unit
 from tpp_spark.events.instants import years_to_instants
-from tpp_spark.events.log import EventLog, Span
-from tpp_spark.events.membership import link_members
-from tpp_spark.events.nodes import listed_nodes
+from tpp_spark.events.log import EventLog
 from tpp_spark.events.options import ReadOptions
-from tpp_spark.events.roles import Roles, assign_roles
-from tpp_spark.events.scan import Scan, refuse_bad_rows, scan_table
-from tpp_spark.events.sources import explained_failures, open_table
+from tpp_spark.events.scan import Scan, refuse_bad_rows, scan_sheet
+from tpp_spark.events.sheet import Sheet
+from tpp_spark.events.sources import name_of, open_sheet
 from tpp_spark.events.status import Status
 from tpp_spark.events.strays import span_on
-from tpp_spark.events.table import Table, frame_table
-from tpp_spark.events.tally import Bin, Tally, take_tally
-from tpp_spark.events.time import STEP, UNIT_LENGTHS, TimeAxis
-from tpp_spark.events.units import UNIX_UNITS, axis_of_unit, digit_format, settle_unit
-from tpp_spark.runtime.errors import InputError
-from tpp_spark.runtime.progress import note
+from tpp_spark.events.tally import Tally
+from tpp_spark.events.time import UNIT_LENGTHS
+from tpp_spark.progress import note
 
-_DEFAULTS = ReadOptions()
+#: The memory that an event takes from reading it to the end of a census, besides its ids' text.
+_BYTES_PER_EVENT = 110
 
 
-def read_events(spark: SparkSession, source: str, options: ReadOptions = _DEFAULTS) -> EventLog:
-    """Read the log in a file, folder, glob or `table:NAME` of text, JSON Lines or Parquet.
+def read_events(engine: Engine, source: Any, options: ReadOptions) -> EventLog:
+    """Read the log in a file, folder, glob, `table:NAME` or DataFrame.
 
     It costs one pass over the input. Whatever is ambiguous or unreadable raises an InputError
     that names the option which settles it.
     """
-    with explained_failures(source):
-        return _read(open_table(spark, source, options), source, options)
-
-
-def from_frame(frame: DataFrame, options: ReadOptions = _DEFAULTS) -> EventLog:
-    """Read the log in a DataFrame, which must give the same rows each time it is evaluated."""
-    return _read(frame_table(frame), "the DataFrame", options)
-
-
-def read_nodes(spark: SparkSession, source: str, log: EventLog) -> DataFrame:
-    """Read a list of nodes, one id per line or Parquet, as distinct `id`s of the log's type."""
-    with explained_failures(source):
-        return listed_nodes(spark, source, log.events.schema["src"].dataType.simpleString())
-
-
-def _read(table: Table, source: str, options: ReadOptions) -> EventLog:
-    roles = assign_roles(table, options)
-    scan = _settled_scan(table, roles, options)
-    refuse_bad_rows(scan, source, options)
+    sheet, name = open_sheet(engine, source, options), name_of(source)
+    roles = assign_roles(sheet, options)
+    event_bytes = _event_bytes(sheet, roles)
+    engine.reserve(sheet.size * event_bytes)
+    scan = _settled_scan(sheet, roles, options)
+    refuse_bad_rows(scan, name, options)
     tally, counts = scan.tally, scan.tally.counts
     if not counts[tally.kept]:
         loops = counts[Status.SELF_LOOP]
         cause = f"all its {loops:,} rows are self-loops" if loops else "it has no rows"
-        raise InputError(f"There are no events in {source}: {cause}. Check the file and --columns.")
+        raise InputError(f"There are no events in {name}: {cause}. Check the file and `columns`.")
 
-    events = scan.rows.where(f"status = {tally.kept:d}").drop("status")
-    details: dict[str, Any] = dict(table.details)
+    events, details = scan.rows, dict(sheet.details)
     if scan.time_format:
         details["time_format"] = scan.time_format
     if roles.is_membership:
-        events, groups = link_members(events, options)
+        from tpp_spark.events.membership import link_members
+
+        events, pairs, groups = link_members(events, counts[tally.kept], options)
+        if not pairs:
+            raise InputError(f"No group in {name} links two members. Check `columns`.")
+        engine.reserve(pairs * event_bytes)
         details |= groups
-        tally = take_tally(events.withColumn("status", F.lit(int(Status.EVENT))))
-        if not tally.counts:
-            raise InputError(f"No group in {source} links two members. Check --columns.")
-    labels = {role: table.label(at) for role, at in roles.positions.items()}
+    labels = {role: sheet.label(at) for role, at in roles.positions.items()}
     if roles.two_sided:
-        events = _kept_apart(events, labels)
+        events = events.map(lambda some: _kept_apart(some, labels))
     if scan.axis and scan.axis.unit == "years":
-        events = years_to_instants(events)
+        events = events.map(_on_the_calendar)
+    if events is not scan.rows or len(tally.times) > 1:
+        events, tally = _tallied(events)
     return EventLog(
         events=events,
+        id_type=TEXT if roles.two_sided else scan.id_type,
         axis=scan.axis,
-        span=_span(tally, scan.axis) if scan.axis else None,
+        span=span_on(scan.axis, tally.bins, tally.grain) if scan.axis else None,
         count=tally.counts[tally.kept],
+        checksum=tally.checksum if engine.is_lazy else None,
         rows=counts.total() - counts[Status.COMMENT],
         self_loops=counts[Status.SELF_LOOP],
         skipped=sum(scan.faults.values()),
@@ -86,40 +80,51 @@ def _read(table: Table, source: str, options: ReadOptions) -> EventLog:
     )
 
 
-def _settled_scan(table: Table, roles: Roles, options: ReadOptions) -> Scan:
-    """Scan the table, and again in the rare cases where the whole belies its first rows."""
-    scan = scan_table(table, roles, options)
-    if (odd := scan.tally.counts[Status.NOT_INTEGER]) and options.id_type is None:
+def _event_bytes(sheet: Sheet, roles: Roles) -> float:
+    texts = [at for at in roles.positions.values() if sheet.size and sheet.holds_text(at)]
+    ids = [value for at in texts if at != roles.positions.get("time") for value in sheet.values(at)]
+    return _BYTES_PER_EVENT + 4 * sum(map(len, ids)) / max(len(ids), 1)
+
+
+def _settled_scan(sheet: Sheet, roles: Roles, options: ReadOptions) -> Scan:
+    """Scan the sheet, and again in the rare cases where the whole belies its first rows."""
+    scan = scan_sheet(sheet, roles, options)
+    tally = scan.tally
+    if (odd := tally.counts[Status.NOT_INTEGER]) and options.id_type is None:
         note(
             f"Ids are read as strings, because {odd:,} row(s) have one that is no plain integer. "
-            "If those are missing values, use --id-type integer --skip-bad-rows."
-            + scan.examples([Status.NOT_INTEGER])
+            "If those are missing values, use `id_type='integer'` `skip_bad_rows=True`."
+            + tally.quote([Status.NOT_INTEGER])
         )
-        return _settled_scan(table, roles, options.model_copy(update={"id_type": "string"}))
-    tally = scan.tally
-    if scan.axis or not tally.bins:
+        del scan
+        return _settled_scan(sheet, roles, options.model_copy(update={"id_type": "string"}))
+    if scan.axis or not (bins := tally.bins):
         return scan
     scale = list(UNIX_UNITS)[tally.kept]
     length = UNIT_LENGTHS[scale]
-    whole = tally.grain >= length
-    edges = [int(at / length) for bin in tally.bins for at in (bin.first, bin.last)]
+    whole = tally.grain % length == 0
+    edges = [at * length.denominator // length.numerator for b in bins for at in (b.first, b.last)]
     if whole and (form := digit_format(edges)):
-        return scan_table(table, roles, options.model_copy(update={"time_format": form}))
-    unit = settle_unit(scale, tally.bins[0].first, tally.median, tally.bins[-1].last, whole)
+        return scan_sheet(sheet, roles, options.model_copy(update={"time_format": form}))
+    left = tally.counts[tally.kept] / 2
+    median = next(bin.first for bin in bins if (left := left - bin.count) <= 0)
+    unit = settle_unit(scale, bins[0].first, median, bins[-1].last, whole)
     return replace(scan, axis=axis_of_unit(unit))
 
 
-def _kept_apart(events: DataFrame, labels: dict[str, str]) -> DataFrame:
+def _tallied(events: Parcels[pa.Table]) -> tuple[Parcels[pa.Table], Tally]:
+    events, sealed = events.cached(), events.engine.is_lazy
+    return events, events.map(lambda some: Tally.of(some, sealed=sealed)).reduce(add)
+
+
+def _kept_apart(events: pa.Table, labels: dict[str, str]) -> pa.Table:
     """Prefix each id with its column's name, so that user 7 and item 7 stay two nodes."""
-    names = labels if labels["src"] != labels["dst"] else {"src": "src", "dst": "dst"}
-    prefixed = {
-        end: F.concat(F.lit(f"{names[end]}:"), F.col(end).cast("string")) for end in ("src", "dst")
-    }
-    return events.withColumns(prefixed)
+    for at, end in enumerate(("src", "dst")):
+        side = labels[end] if labels["src"] != labels["dst"] else end
+        parts = pa.scalar(side, TEXT), events[end].cast(TEXT), pa.scalar(":", TEXT)
+        events = events.set_column(at, end, pc.binary_join_element_wise(*parts))
+    return events
 
 
-def _span(tally: Tally, axis: TimeAxis) -> Span:
-    if axis.unit != "years":
-        return span_on(axis, tally.bins, tally.grain)
-    starts = [(axis.instant(f"{bin.first // STEP:04}"), bin.count) for bin in tally.bins]
-    return span_on(axis, [Bin(start, start, count) for start, count in starts])
+def _on_the_calendar(events: pa.Table) -> pa.Table:
+    return events.set_column(2, "time", pa.array(years_to_instants(events["time"].to_numpy())))

@@ -1,17 +1,17 @@
-"""Dates that are not ISO, as spreadsheets and logs spell them.
-
-pandas parses them a batch at a time. Spark's own patterns would depend on the session's time zone
-and parser policy, and under Spark 3's default policy a near miss fails the job.
-"""
+"""Dates that are not ISO, as spreadsheets and logs spell them. pandas parses them."""
 
 import re
-from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+import pyarrow as pa
 
-from tpp_spark.runtime.errors import InputError
+from tpp_spark.engine.parcels import Parcels
+from tpp_spark.errors import InputError
+from tpp_spark.events.time import NO_TIME
+from tpp_spark.kernels.jit import Array
+
+Formats = tuple[str, ...]
 
 _CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S %z")
 _NAMED_MONTHS = [
@@ -62,8 +62,8 @@ _JAVA_LETTERS = {
 }
 
 
-def stated_format(pattern: str) -> str:
-    """`--time-format` as a strptime format; Spark's letters, as in dd/MM/yyyy, are translated."""
+def _stated_format(pattern: str) -> str:
+    """`time_format` as a strptime format; Spark's letters, as in dd/MM/yyyy, are translated."""
 
     def translate(token: re.Match[str]) -> str:
         forms = (form for letters, form in _JAVA_LETTERS.items() if re.fullmatch(letters, token[0]))
@@ -71,85 +71,76 @@ def stated_format(pattern: str) -> str:
 
     form = pattern if "%" in pattern else re.sub(r"'[^']*'|([A-Za-z])\1*", translate, pattern)
     try:
-        _parser((form,))(pd.Series(["0"]))
+        instants(pa.array(["0"]), (form,))
         # Without these checks 'dd/mm/yyyy' would put every event in January.
         usable = re.search("%[Yy]", form) and ("%d" not in form or re.search("%[mbB]", form))
     except (ValueError, re.error):
         usable = None
     if not usable:
         raise InputError(
-            f"--time-format '{pattern}' does not describe a date. Write it as '%d/%m/%Y %H:%M' or "
+            f"`time_format={pattern!r}` does not describe a date. Write it as '%d/%m/%Y %H:%M' or "
             "'dd/MM/yyyy HH:mm', where MM is the month and mm the minute."
         )
     return form
 
 
-def _parser(formats: tuple[str, ...]) -> Callable[[pd.Series], pd.Series]:
-    """A function from texts to instants. It is a closure so that workers need only pandas."""
-
-    def parse(texts: pd.Series) -> pd.Series:
-        instants = pd.Series(pd.NA, index=texts.index, dtype="Int64")
-        left = texts[texts.str.contains(r"\d", na=False)]  # pandas would accept "now"
-        for form in formats:
-            if left.empty:
-                break
-            moments = pd.to_datetime(left, format=form, utc=True, errors="coerce").dropna()
-            instants.loc[moments.index] = moments.dt.as_unit("us").astype("int64")
-            left = left.drop(moments.index)
-        return instants
-
-    return parse
+def instants(texts: pa.Array, formats: Formats) -> Array:
+    """By the first of the formats that fits each text, or else NO_TIME."""
+    distinct = texts.fill_null("").dictionary_encode()
+    left = distinct.dictionary.to_pandas()
+    found, left = np.full(len(left), NO_TIME), left[left.str.contains(r"\d")]  # Not "now".
+    for form in formats:
+        if left.empty:
+            break
+        moments = pd.to_datetime(left, format=form, utc=True, errors="coerce").dropna()
+        found[moments.index] = moments.dt.as_unit("us").astype("int64")
+        left = left.drop(moments.index)
+    return found[distinct.indices.to_numpy()]  # type: ignore[no-any-return]
 
 
-def spelt_instants(formats: tuple[str, ...]) -> Column:
-    """The instants of the text column `time`; null where no format fits."""
-    return F.pandas_udf(_parser(formats), "long")("time")  # type: ignore[call-overload, no-any-return]
-
-
-def find_formats(sample: list[str], frame: DataFrame) -> tuple[str, ...]:
-    """The formats of `frame`'s column `time`. If the sample fits several, all rows decide."""
-    texts = pd.Series(list(dict.fromkeys(sample))[:200])
+def formats_of(stated: str | None, sample: list[str], column: Parcels[pa.Array]) -> Formats:
+    """The formats of a column. If its sample fits several readings, all its rows decide."""
+    if stated:
+        form = _stated_format(stated)
+        # Then the same date with the other ways of writing a time of day.
+        return (form, *next((r for r in _READINGS if form in r and r[0] in _NUMERIC), ()))
+    texts = list(dict.fromkeys(sample))[:200]
+    dates = [re.split("[ ,]", text)[0] for text in texts]
     # For speed, a numeric reading is tried in full only if its date begins one of the values.
-    readings = [r for r in _READINGS if r[0] not in _NUMERIC or _begins(texts, r[0])]
-    fits = {reading: _parser(reading)(texts).count() for reading in readings}
-    most = max(fits.values())
-    if not most:
+    readings = [r for r in _READINGS if r[0] not in _NUMERIC or _fits(dates, r[:1])]
+    fits = {reading: _fits(texts, reading) for reading in readings}
+    if not (most := max(fits.values())):
         raise InputError(
-            f"Cannot read {sample[0][:60]!r} as a time. Describe it with --time-format, as in "
-            "'%d/%m/%Y %H:%M', or name another column with --columns."
+            f"Cannot read {sample[0][:60]!r} as a time. Describe it with `time_format`, as in "
+            "'%d/%m/%Y %H:%M', or name another column with `columns`."
         )
     rivals = [reading for reading in readings if fits[reading] == most]
-    return rivals[0] if len(rivals) == 1 else _decided_by_all_rows(rivals, frame)
+    return rivals[0] if len(rivals) == 1 else _decided_by_all_rows(rivals, column)
 
 
-def _begins(texts: pd.Series, date: str) -> bool:
-    return bool(_parser((date,))(texts.str.extract("([^ ,]*)")[0]).count())
+def fitting_format(formats: Formats, text: str) -> str:
+    """The first of `formats` that reads `text`, for messages."""
+    return next((form for form in formats if _fits([text], (form,))), formats[0])
 
 
-def _decided_by_all_rows(rivals: list[tuple[str, ...]], frame: DataFrame) -> tuple[str, ...]:
-    names = [f"reading{at}" for at in range(len(rivals))]
-    instants = (spelt_instants(r).alias(name) for r, name in zip(rivals, names, strict=True))
-    read = frame.select("time", *instants)
-    listed = ", ".join(names)
-    *fits, doubtful = read.selectExpr(
-        *(f"count({name})" for name in names),
-        f"min(IF(least({listed}) != greatest({listed}), time, NULL))",
-    ).collect()[0]
+def _fits(texts: list[str], formats: Formats) -> int:
+    return int(np.count_nonzero(instants(pa.array(texts), formats) != NO_TIME))
+
+
+def _decided_by_all_rows(rivals: list[Formats], column: Parcels[pa.Array]) -> Formats:
+    def compare(texts: pa.Array) -> tuple[Array, list[str]]:
+        read = np.array([instants(texts, reading) for reading in rivals])
+        differ = ((read != NO_TIME) & (read != read.max(axis=0))).any(axis=0)
+        return (read != NO_TIME).sum(axis=1), sorted(texts.filter(differ).unique().to_pylist())[:1]
+
+    fits, doubtful = column.map(compare).reduce(
+        lambda one, other: (one[0] + other[0], sorted(one[1] + other[1])[:1])
+    )
     best = [reading for reading, fit in zip(rivals, fits, strict=True) if fit == max(fits)]
-    if len(best) == 1 or doubtful is None:
+    if len(best) == 1 or not doubtful:
         return best[0]
-    choices = " or ".join(f"--time-format '{fitting_format(r, doubtful)}'" for r in best)
+    choices = " or ".join(f"`time_format='{fitting_format(r, doubtful[0])}'`" for r in best)
     raise InputError(
-        f"Dates such as {doubtful!r} can be read with day and month in more than one order, and "
+        f"Dates such as {doubtful[0]!r} can be read with day and month in more than one order, and "
         f"no row settles it. Choose {choices}."
     )
-
-
-def fitting_format(formats: tuple[str, ...], text: str) -> str:
-    """The first of `formats` that reads `text`, for messages."""
-    return next((f for f in formats if _parser((f,))(pd.Series([text])).count()), formats[0])
-
-
-def formats_like(form: str) -> tuple[str, ...]:
-    """`form`, then the same date with the other ways of writing a time of day."""
-    return (form, *next((r for r in _READINGS if form in r and r[0] in _NUMERIC), ()))

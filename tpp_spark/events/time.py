@@ -12,17 +12,19 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from dateutil.parser import isoparse
 from dateutil.relativedelta import relativedelta
 
-from tpp_spark.runtime.errors import InputError
-
-if TYPE_CHECKING:
-    from pyspark.sql import Column
+from tpp_spark.errors import InputError
 
 Kind = Literal["calendar", "steps"]
+#: A time and a duration as users give them.
+Time = str | int | float | date | datetime
+Length = str | int | float | timedelta
+#: [since, until) in instants; None leaves an end open.
+Interval = tuple[int | None, int | None]
 
 STEP = SECOND = 1_000_000
 DAY = 86_400 * SECOND
@@ -33,6 +35,9 @@ EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 CALENDAR_RANGE = (-719_162 * DAY, 2_932_896 * DAY - 1)
 #: Instants on a plain axis; the difference of any two still fits in 64 bits.
 STEPS_RANGE = (-4 * 10**18, 4 * 10**18)
+
+#: In place of a time that is missing or cannot be read.
+NO_TIME = -(2**63)
 
 #: Instants per unit, for the units in which a file may count time.
 UNIT_LENGTHS = {
@@ -103,7 +108,7 @@ class TimeAxis:
     kind: Kind
     unit: str | None = None
 
-    def instant(self, value: str | int | float | date | datetime) -> int:
+    def instant(self, value: Time) -> int:
         """The instant of an ISO date or timestamp (UTC unless it says otherwise), or a number."""
         number = _number(value)
         if number is not None and (length := self._unit_length()):
@@ -111,7 +116,7 @@ class TimeAxis:
         elif self.kind == "steps":
             raise InputError(
                 f"This log counts time in plain steps, so '{value}' is not a time in it. Give a "
-                "number, or say with --time-unit what the log's numbers mean."
+                "number, or say with `time_unit` what the log's numbers mean."
             )
         else:
             instant = _instant_of(_calendar_moment(value))
@@ -120,7 +125,7 @@ class TimeAxis:
             raise InputError(f"The time '{value}' is out of range for a log in {self}.")
         return instant
 
-    def duration(self, value: str | int | float | timedelta) -> Duration:
+    def duration(self, value: Length) -> Duration:
         """The duration written as `1y`, `6mo`, `2w`, `14d`, `12h`, or as a plain number."""
         number = _number(value)
         if number is not None and (length := self._unit_length()):
@@ -128,7 +133,7 @@ class TimeAxis:
         elif self.kind == "steps":
             raise InputError(
                 f"This log counts time in plain steps, so '{value}' is not a duration in it. Give "
-                "a number, or say with --time-unit what the log's numbers mean."
+                "a number, or say with `time_unit` what the log's numbers mean."
             )
         elif number is not None and self.unit == "years":
             months, instants = 12 * number, Fraction(0)
@@ -150,12 +155,6 @@ class TimeAxis:
         if instant % DAY == 0:
             return moment.date().isoformat()
         return moment.isoformat().replace("+00:00", "Z")
-
-    def column(self, instants: Column) -> Column:
-        """Instants as users see them in tables: timestamps, or numbers of steps."""
-        from pyspark.sql import functions as F
-
-        return instants / STEP if self.kind == "steps" else F.timestamp_micros(instants)
 
     def tick(self, grain: int) -> int:
         """The resolution of a log whose times are all multiples of `grain` instants."""

@@ -17,7 +17,7 @@ import pyarrow as pa
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import group, maxima, sums
 
-Table: TypeAlias = dict[str, Array]
+Columns: TypeAlias = dict[str, Array]
 
 # These keep a worker below 1.5 GB: while it sorts a block or joins two, and while it holds lists
 # of pairs, which shrink with the square of the number of blocks.
@@ -43,15 +43,15 @@ def locate(codes: Array, blocks: int) -> tuple[Array, Array]:
     return codes - places * blocks, places
 
 
-def take(table: Table, rows: Array | slice) -> Table:
+def take(table: Columns, rows: Array | slice) -> Columns:
     return {name: column[rows] for name, column in table.items()}
 
 
-def select(table: Table, names: Iterable[str]) -> Table:
+def select(table: Columns, names: Iterable[str]) -> Columns:
     return {name: table[name] for name in names}
 
 
-def concat(tables: Sequence[Table]) -> Table:
+def concat(tables: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
@@ -61,7 +61,7 @@ def deal(addresses: Array, count: int) -> list[Array]:
     return np.split(order.astype(np.intp), offsets[1:-1])
 
 
-def to_blocks(table: Table, by: str, blocks: int) -> Iterator[tuple[int, Table]]:
+def to_blocks(table: Columns, by: str, blocks: int) -> Iterator[tuple[int, Columns]]:
     """Address each row to the block of the node in column `by`."""
     for block, rows in enumerate(deal(locate(table[by], blocks)[0], blocks)):
         yield block, take(table, rows)
@@ -86,8 +86,8 @@ class Block:
     ids: pa.Array
     offsets: Array
     neighbours: Array
-    nodes: Table
-    arcs: Table = field(default_factory=dict)
+    nodes: Columns
+    arcs: Columns = field(default_factory=dict)
     # Of the whole snapshot, once the blocks have heard from each other.
     size: Size = Size(0, 0)
 
@@ -114,6 +114,9 @@ class Block:
         """With the ids as node column `id`, for results that name nodes of other blocks."""
         return self.with_nodes(id=self.ids.to_numpy(zero_copy_only=False))
 
+    def without(self, *arc_columns: str) -> Block:
+        return replace(self, arcs={k: v for k, v in self.arcs.items() if k not in arc_columns})
+
     def without_arcs(self) -> Block:
         return replace(self, neighbours=self.neighbours[:0], arcs={})
 
@@ -131,13 +134,13 @@ class Block:
         """For each block, the arcs that lead into it."""
         return deal(locate(self.neighbours, self.blocks)[0], self.blocks)
 
-    def credited(self, credits: Iterable[Table]) -> Block:
+    def credited(self, credits: Iterable[Columns]) -> Block:
         """With new columns that sum the rows for each `node`, or each (`node`, `neighbour`) arc.
 
         Rows arrive in any order, so a column is either whole numbers or credited once.
         """
-        nodes: Table = {}
-        arcs: Table = {}
+        nodes: Columns = {}
+        arcs: Columns = {}
         keys = None
         for credit in credits:
             columns, size, rows = nodes, len(self.ids), credit["node"] // self.blocks
@@ -146,7 +149,7 @@ class Block:
                     keys = pair_keys(self.per_arc(self.codes), self.neighbours)
                 rows = np.searchsorted(keys, pair_keys(credit["node"], credit["neighbour"]))
                 columns, size = arcs, len(keys)
-            for name in credit.keys() - {"node", "neighbour"}:
+            for name in (name for name in credit if name not in ("node", "neighbour")):
                 if name not in columns:
                     columns[name] = np.zeros(size, credit[name].dtype)
                 np.add.at(columns[name], rows, credit[name])

@@ -9,9 +9,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from tpp_spark.graph.blocks import Block, Table, concat, deal, locate, take
+from tpp_spark.events.ids import hashes_of
+from tpp_spark.graph.blocks import Block, Columns, concat, deal, locate, take
 from tpp_spark.graph.numbering import Ids
-from tpp_spark.kernels.hashing import hash_texts
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather, prefix_offsets, sort_ties
 
@@ -26,7 +26,7 @@ class History:
     number: int
     blocks: int
     ids: pa.Array
-    events: Table
+    events: Columns
 
     @property
     def times(self) -> Array:
@@ -68,14 +68,8 @@ class History:
 
 
 def with_hashes(block: Block) -> Block:
-    """Node column `hash`, of the id as text, so that 7 and "7" are sampled alike."""
-    binary = pa.types.is_binary(block.ids.type) or pa.types.is_large_binary(block.ids.type)
-    texts = block.ids.cast(pa.large_binary() if binary else pa.large_string())
-    _, offsets, text = texts.buffers()
-    ends = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
-    return block.with_nodes(
-        hash=hash_texts(np.frombuffer(text or b"", np.uint8).copy(), ends.copy())
-    )
+    """Node column `hash`, of the id."""
+    return block.with_nodes(hash=hashes_of(block.ids))
 
 
 @dataclass(frozen=True)
@@ -85,7 +79,7 @@ class _BlockIds:
     ids: pa.Array
 
 
-def post_events(numbered: Table | Ids, blocks: int) -> Iterator[tuple[int, Table | _BlockIds]]:
+def post_events(numbered: Columns | Ids, blocks: int) -> Iterator[tuple[int, Columns | _BlockIds]]:
     """Address ids to their blocks, and each event to the blocks of both its ends."""
     if isinstance(numbered, Ids):
         for block in range(blocks):
@@ -101,7 +95,7 @@ def post_events(numbered: Table | Ids, blocks: int) -> Iterator[tuple[int, Table
             yield block, take(events, rows)
 
 
-def receive_events(inbox: Iterator[Table | _BlockIds], blocks: int) -> Iterator[History]:
+def receive_events(inbox: Iterator[Columns | _BlockIds], blocks: int) -> Iterator[History]:
     shares, tables = [], []
     for message in inbox:
         if isinstance(message, _BlockIds):

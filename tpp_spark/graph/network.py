@@ -6,31 +6,29 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from pyspark.sql import SparkSession
-from pyspark.sql import functions as F
-from pyspark.sql.types import DataType
+import pyarrow as pa
 
+from tpp_spark.engine.parcels import Engine, Parcels, shuffle
+from tpp_spark.errors import InputError
 from tpp_spark.graph.blocks import Block, block_count
 from tpp_spark.graph.history import History, post_events, receive_events
 from tpp_spark.graph.numbering import number_nodes
-from tpp_spark.graph.parcels import Parcels, shuffle
 from tpp_spark.graph.snapshot import Snapshot
-from tpp_spark.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from tpp_spark.events.log import EventLog
 
 # Adds columns that need the events themselves, which a snapshot does not keep.
-Reading = Callable[[History, Block], Block]
+FromEvents = Callable[[History, Block], Block]
 
 MAX_BLOCKS = 4096
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Network:
     histories: Parcels[History]
     blocks: int
-    id_type: DataType
+    id_type: pa.DataType
 
     @classmethod
     def of(
@@ -47,26 +45,35 @@ class Network:
 
         `lists_pairs` says that tiles will hold lists of partners, and so must be smaller.
         """
-        events = log.events
         if blocks is None:
-            blocks = block_count(log.count, _cores(events.sparkSession), lists_pairs)
+            blocks = block_count(log.count, log.engine.cores, lists_pairs)
         if not 1 <= blocks <= MAX_BLOCKS:
-            raise InputError(f"--blocks must be from 1 to {MAX_BLOCKS}, not {blocks}.")
-        if since is not None:
-            events = events.where(F.col("time") >= since)
-        if until is not None:
-            events = events.where(F.col("time") < until)
-        events = events.select("src", "dst", *(["time"] if timed else []))
+            raise InputError(f"`blocks` must be from 1 to {MAX_BLOCKS}, not {blocks}.")
+
+        def wanted(events: pa.Table) -> pa.Table:
+            if since is not None:
+                events = events.filter(events["time"].to_numpy() >= since)
+            if until is not None:
+                events = events.filter(events["time"].to_numpy() < until)
+            return events if timed else events.select(["src", "dst"])
+
         count = blocks
-        posted = number_nodes(events, log.count, count).flat_map(lambda n: post_events(n, count))
+        posted = number_nodes(log, wanted, count).flat_map(lambda n: post_events(n, count))
         histories = shuffle([posted], count, lambda inbox: receive_events(inbox, count))
-        return cls(histories, count, events.schema["src"].dataType)
+        return cls(histories, count, log.id_type)
+
+    @property
+    def engine(self) -> Engine:
+        return self.histories.engine
 
     def cached(self) -> Network:
         return replace(self, histories=self.histories.cached())
 
     def snapshot(
-        self, as_of: int | None = None, since: int | None = None, readings: Sequence[Reading] = ()
+        self,
+        as_of: int | None = None,
+        since: int | None = None,
+        readings: Sequence[FromEvents] = (),
     ) -> Snapshot:
         """The simple graph of the events in [since, as_of)."""
 
@@ -78,10 +85,3 @@ class Network:
             return block
 
         return Snapshot(self.histories.map(cut), self.blocks, self.id_type)
-
-
-def _cores(spark: SparkSession) -> int:
-    if "connect" not in type(spark).__module__:
-        return spark.sparkContext.defaultParallelism
-    # Connect doesn't tell, but it splits a range into as many partitions.
-    return spark.range(1 << 16).select(F.spark_partition_id()).distinct().count()

@@ -6,29 +6,29 @@ ids. Codes are ranks, so they keep the ids' order and two ids can never share on
 
 from __future__ import annotations
 
-import pickle
-import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyspark import TaskContext
-from pyspark.sql import DataFrame
 
-from tpp_spark.graph.blocks import Table, deal
-from tpp_spark.graph.parcels import Batches, Parcels, shuffle
+from tpp_spark.engine.parcels import Parcels, shuffle
+from tpp_spark.errors import InputError
+from tpp_spark.events.log import EventLog
+from tpp_spark.events.tally import checksum
+from tpp_spark.graph.blocks import Columns, deal
 from tpp_spark.kernels.jit import Array
 
-CHUNK_EVENTS = 1 << 21
+CHUNK_EVENTS, CHUNK_BYTES = 1 << 21, 1 << 27
 # The most events whose ids one shard sorts; fewer shards spare small logs the sampling job.
 EVENTS_PER_SHARD = 1 << 22
 SAMPLE_PER_SHARD = 200
 
-Label = tuple[int, int, int]
+#: The task that made a chunk, and its place there.
+Label = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class _Chunk:
     """Events whose ends point into the chunk's distinct ids, and which of those each shard has."""
 
     label: Label
-    events: Table
+    events: Columns
     asked: list[Array]
 
 
@@ -71,33 +71,53 @@ class _Shard:
     ids: pa.Array | None
 
 
-def number_nodes(events: DataFrame, count: int, tasks: int) -> Parcels[Table | Ids]:
-    """Tables of the `count` events with codes for `src` and `dst`, and the ids of all codes."""
-    bounds = _shard_bounds(events, count, min(tasks, -(-count // EVENTS_PER_SHARD)))
+def number_nodes(
+    log: EventLog, wanted: Callable[[pa.Table], pa.Table], tasks: int
+) -> Parcels[Columns | Ids]:
+    """The `wanted` events with codes for `src` and `dst`, and the ids of all codes."""
+    count, expected = log.count, log.checksum
+    bounds = _shard_bounds(log.events.map(wanted), count, min(tasks, -(-count // EVENTS_PER_SHARD)))
     chunk_events = min(CHUNK_EVENTS, -(-count // tasks))
-    asked = Parcels(events, lambda batches: _ask(_chunks(batches, chunk_events), bounds, tasks))
-    answered = shuffle([asked], tasks, lambda inbox: _answer(inbox, tasks))
+
+    def ask(task: int, tables: Iterator[pa.Table]) -> Iterator[tuple[int, Any]]:
+        seen = []
+
+        def sealed(events: pa.Table) -> pa.Table:
+            seen.append(0 if expected is None else checksum(events))
+            return wanted(events)
+
+        yield from _ask(task, _chunks(map(sealed, tables), chunk_events), bounds, tasks)
+        yield 0, sum(seen)
+
+    answered = shuffle(
+        [log.events.by_task(ask)], tasks, lambda inbox: _answer(inbox, tasks, expected)
+    )
     return shuffle([answered], tasks, _encode)
 
 
-def _shard_bounds(events: DataFrame, count: int, shards: int) -> list[Any]:
+def _shard_bounds(events: Parcels[pa.Table], count: int, shards: int) -> list[Any]:
     if shards == 1:
         return []
-    sample = events.select("src", "dst").sample(min(1.0, SAMPLE_PER_SHARD * shards / count), 0)
-    ids = sorted(end for row in sample.collect() for end in row)
+    stride = max(count // (SAMPLE_PER_SHARD * shards), 1)
+
+    def sample(some: pa.Table) -> list[Any]:
+        rows = some.take(np.arange(0, len(some), stride))
+        return rows["src"].to_pylist() + rows["dst"].to_pylist()  # type: ignore[no-any-return]
+
+    ids = sorted(end for ends in events.map(sample).collect() for end in ends)
     return [ids[len(ids) * shard // shards] for shard in range(1, shards)] if ids else []
 
 
-def _chunks(batches: Batches, size: int) -> Iterator[pa.Table]:
-    held, rows = [], 0
-    for batch in batches:
-        held.append(batch)
-        rows += batch.num_rows
-        if rows >= size:
-            yield pa.Table.from_batches(held)
-            held, rows = [], 0
+def _chunks(tables: Iterator[pa.Table], size: int) -> Iterator[pa.Table]:
+    held, rows, held_bytes = [], 0, 0
+    for table in tables:
+        held.append(table)
+        rows, held_bytes = rows + len(table), held_bytes + table.nbytes
+        if rows >= size or held_bytes >= CHUNK_BYTES:
+            yield pa.concat_tables(held)
+            held, rows, held_bytes = [], 0, 0
     if rows:
-        yield pa.Table.from_batches(held)
+        yield pa.concat_tables(held)
 
 
 def _distinct(ids: list[pa.Array]) -> tuple[pa.Array, Array]:
@@ -131,12 +151,12 @@ def _home(label: Label, tasks: int) -> int:
     return (label[0] + label[1]) % tasks
 
 
-def _ask(chunks: Iterator[pa.Table], bounds: list[Any], tasks: int) -> Iterator[tuple[int, Any]]:
-    partition = TaskContext.get().partitionId()  # type: ignore[union-attr]
+def _ask(
+    task: int, chunks: Iterator[pa.Table], bounds: list[Any], tasks: int
+) -> Iterator[tuple[int, Any]]:
     for number, chunk in enumerate(chunks):
         ids, ends = _distinct(chunk["src"].chunks + chunk["dst"].chunks)
-        # With the checksum, a retried task that reads other rows fails instead of misnumbering.
-        label = partition, number, zlib.crc32(pickle.dumps(ids.buffers()[1:]))
+        label = task, number
         asked = deal(_shards_of(ids, bounds), len(bounds) + 1)
         for shard, rows in enumerate(asked):
             yield shard, _Question(label, shard, ids.take(rows))
@@ -146,13 +166,21 @@ def _ask(chunks: Iterator[pa.Table], bounds: list[Any], tasks: int) -> Iterator[
         yield _home(label, tasks), _Chunk(label, events, asked)
 
 
-def _answer(inbox: Iterator[_Chunk | _Question], tasks: int) -> Iterator[tuple[int, Any]]:
-    questions = []
+def _answer(inbox: Iterator[Any], tasks: int, expected: int | None) -> Iterator[tuple[int, Any]]:
+    questions: list[_Question] = []
+    checksums: list[int] = []
     for message in inbox:
         if isinstance(message, _Chunk):
             yield _home(message.label, tasks), message
-        else:
+        elif isinstance(message, _Question):
             questions.append(message)
+        else:
+            checksums.append(message)
+    if checksums and expected is not None and sum(checksums) % 2**64 != expected:
+        raise InputError(
+            "The events have changed since they were read. Read them again, or use the result "
+            "before they change."
+        )
     if not questions:
         return
     ids, places = _distinct([question.ids for question in questions])
@@ -167,7 +195,7 @@ def _answer(inbox: Iterator[_Chunk | _Question], tasks: int) -> Iterator[tuple[i
         yield task, _Shard(shard, len(ids), ids.take(order) if task == shard else None)
 
 
-def _encode(inbox: Iterator[Any]) -> Iterator[Table | Ids]:
+def _encode(inbox: Iterator[Any]) -> Iterator[Columns | Ids]:
     mail = defaultdict(list)
     for message in inbox:
         mail[type(message)].append(message)

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from tpp_spark.graph.blocks import Block, Table, deal, locate, select, take
+from tpp_spark.graph.blocks import Block, Columns, deal, locate, select, take
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import offsets_of, within
 
@@ -40,9 +40,9 @@ class Reads:
 class Slices:
     """One block's centres, and for each side of the tile their list sizes and arcs."""
 
-    centres: Table
+    centres: Columns
     sizes: list[Array]
-    arcs: list[Table]
+    arcs: list[Columns]
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ class Side:
 
     block: int
     size: int
-    nodes: Table
-    edges: Table | None
+    nodes: Columns
+    edges: Columns | None
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class PairRows:
     """Rows about pairs of nodes, whose codes are in columns `node` and `partner`."""
 
     name: str
-    rows: Table
+    rows: Columns
 
 
 def tile_count(blocks: int) -> int:

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
-from pyspark.sql import DataFrame
-from pyspark.sql.types import DataType, StructField, StructType
+import pyarrow as pa
 
-from tpp_spark.graph.blocks import Block, Size, Table, select, take, to_blocks
-from tpp_spark.graph.parcels import Parcels, shuffle
+from tpp_spark.engine.parcels import Parcels, Rows, shuffle
+from tpp_spark.graph.blocks import Block, Columns, Size, select, take, to_blocks
 from tpp_spark.graph.slices import (
     PairRows,
     Reads,
@@ -33,7 +32,7 @@ class Snapshot:
 
     parcels: Parcels[Block]
     blocks: int
-    id_type: DataType
+    id_type: pa.DataType
     # Small values and rows about pairs, for the tiles.
     constants: dict[str, Any] = field(default_factory=dict)
     attached: tuple[Parcels[tuple[int, PairRows]], ...] = ()
@@ -51,14 +50,14 @@ class Snapshot:
     def with_constants(self, **constants: Any) -> Snapshot:
         return replace(self, constants=self.constants | constants)
 
-    def with_pairs(self, name: str, tables: Parcels[Table]) -> Snapshot:
+    def with_pairs(self, name: str, tables: Parcels[Columns]) -> Snapshot:
         """Attach rows about (`node`, `partner`) pairs; tiles find theirs as `table(name)`."""
         blocks = self.blocks
         posted = tables.flat_map(lambda rows: post_pairs(PairRows(name, rows), blocks))
         return replace(self, attached=(*self.attached, posted))
 
     def with_neighbours(
-        self, columns: Sequence[str], transform: Callable[[Block, Table], Block]
+        self, columns: Sequence[str], transform: Callable[[Block, Columns], Block]
     ) -> Snapshot:
         """Show `transform` each block with these node columns at the far end of its arcs."""
 
@@ -70,7 +69,7 @@ class Snapshot:
         posted = self.parcels.flat_map(lambda block: _post_borders(block, columns))
         return replace(self, parcels=shuffle([posted], self.blocks, receive))
 
-    def with_credits(self, credits: Parcels[Table]) -> Snapshot:
+    def with_credits(self, credits: Parcels[Columns]) -> Snapshot:
         """Add the columns that these rows make: see `Block.credited`."""
         blocks = self.blocks
         own = self.parcels.map(lambda block: (block.number, block))
@@ -90,7 +89,7 @@ class Snapshot:
         self,
         reads: Reads,
         through: str | None,
-        credits: Callable[[Tile], Iterable[Table]],
+        credits: Callable[[Tile], Iterable[Columns]],
         keep: Callable[[Block], Block] = lambda block: block,
     ) -> Snapshot:
         """`with_credits` from the tiles. What to `keep` of a block rides on its diagonal tile."""
@@ -115,19 +114,18 @@ class Snapshot:
         joined = shuffle([self.parcels.flat_map(post)], tile_count(blocks), join)
         return replace(self, parcels=shuffle([joined], blocks, _credit))
 
-    def schema(self, ids: Sequence[str], **others: DataType) -> StructType:
+    def schema(self, ids: Sequence[str], **others: Any) -> pa.Schema:
         """A result's schema: columns of ids, then the others."""
-        types = dict.fromkeys(ids, self.id_type) | others
-        return StructType([StructField(name, kind) for name, kind in types.items()])
+        return pa.schema(dict.fromkeys(ids, self.id_type) | others)
 
-    def node_rows(self, **columns: DataType) -> DataFrame:
+    def node_rows(self, **columns: Any) -> Rows:
         """`id` and these node columns, for the nodes of the snapshot."""
 
         def rows(block: Block) -> dict[str, Any]:
             present = block.present
             return {"id": block.ids.take(present)} | take(select(block.nodes, columns), present)
 
-        return self.parcels.map(rows).rows(self.schema(["id"], **columns))
+        return Rows.of(self.parcels.map(rows), self.schema(["id"], **columns), ["id"])
 
 
 @dataclass(frozen=True)
@@ -136,7 +134,7 @@ class _Border:
 
     block: int
     places: Array
-    nodes: Table
+    nodes: Columns
     share: tuple[int, int]
 
 
@@ -159,7 +157,7 @@ def _post_borders(block: Block, columns: Sequence[str]) -> Iterator[tuple[int, A
         yield other, _Border(block.number, places, take(nodes, places), share)
 
 
-def _at_neighbours(block: Block, borders: list[_Border]) -> Table:
+def _at_neighbours(block: Block, borders: list[_Border]) -> Columns:
     far = {name: np.empty(len(block.neighbours), v.dtype) for name, v in borders[0].nodes.items()}
     into = block.arcs_by_block()
     # Blocks differ in size by one node at most.

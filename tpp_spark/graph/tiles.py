@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from tpp_spark.graph.blocks import Table, concat, locate, pair_keys, take
+from tpp_spark.engine.threads import stop_if_asked
+from tpp_spark.graph.blocks import Columns, concat, locate, pair_keys, take
 from tpp_spark.graph.pairs import Pairs, Paths
 from tpp_spark.graph.slices import PairRows, Side, Slices
 from tpp_spark.kernels import twopaths
@@ -36,13 +37,13 @@ class Tile:
         self.diagonal = len(self._sides) == 1
         self._second = 0 if self.diagonal else self._sides[0].size
 
-        def with_codes(side: Side) -> Table:
+        def with_codes(side: Side) -> Columns:
             return side.nodes | {"code": np.arange(side.size, dtype="u4") * blocks + side.block}
 
         self.nodes = concat([with_codes(side) for side in self._sides])
         self.size = len(self.nodes["code"])
-        self.edges: Table = self._sides[0].edges or {}
-        self.edges["t"] = self.edges["t"] + self._second
+        edges = self._sides[0].edges or {}
+        self.edges = edges | {"t": edges["t"] + self._second}
 
         slices, sides = mail.pop(Slices), range(len(self._sides))
         self.centres = concat([part.centres for part in slices])
@@ -56,7 +57,7 @@ class Tile:
         order = np.argsort(self.centres["code"])
         self.lists = twopaths.by_node(self.members, self._begins, self._ends, order, self.size)
         self._pair_rows: list[PairRows] = mail.pop(PairRows, [])
-        self._tables: dict[str, Table] = {}
+        self._tables: dict[str, Columns] = {}
 
     @cached_property
     def centre_of(self) -> Array:
@@ -80,7 +81,7 @@ class Tile:
         elsewhere = np.where(homes == second, places + self._second, self.size)
         return np.where(homes == first, places, elsewhere).astype(np.uint32)
 
-    def table(self, name: str) -> Table:
+    def table(self, name: str) -> Columns:
         """The attached rows of this name, with `node` and `partner` as the tile numbers them."""
         if name not in self._tables:
             none = np.empty(0, np.uint32)
@@ -99,7 +100,7 @@ class Tile:
 
     def candidates(
         self,
-        without: Table | None = None,
+        without: Columns | None = None,
         sources: Array | None = None,
         weights: tuple[str, str] | None = None,
     ) -> Iterator[Pairs]:
@@ -174,4 +175,6 @@ class Tile:
 def _batches(steps: Array) -> Iterator[slice]:
     """Runs of items that, but for their last, take fewer than BATCH_STEPS steps."""
     starts = run_starts((np.cumsum(steps) - steps) // BATCH_STEPS)
-    return (slice(*bounds) for bounds in pairwise([*starts.tolist(), len(steps)]))
+    for bounds in pairwise([*starts.tolist(), len(steps)]):
+        stop_if_asked()
+        yield slice(*bounds)

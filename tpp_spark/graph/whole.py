@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tpp_spark.graph.blocks import Block, Table, concat, select, take
+from tpp_spark.graph.blocks import Block, Columns, concat, select, take
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import offsets_of
 
@@ -19,7 +19,7 @@ class WholeGraph:
     codes: Array
     offsets: Array
     neighbours: Array
-    arcs: Table
+    arcs: Columns
 
     @classmethod
     def of(cls, blocks: Iterable[Block], arcs: Iterable[str] = ()) -> WholeGraph:
@@ -31,7 +31,7 @@ class WholeGraph:
         number = np.zeros(sum(len(block.ids) for block in blocks), np.uint32)
         number[codes] = np.arange(len(codes))
 
-        def numbered(block: Block) -> Table:
+        def numbered(block: Block) -> Columns:
             ends = {"src": number[block.per_arc(block.codes)], "dst": number[block.neighbours]}
             return ends | select(block.arcs, arcs)
 

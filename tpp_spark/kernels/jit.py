@@ -8,8 +8,11 @@ import llvmlite.ir
 import numba
 import numpy as np
 import numpy.typing as npt
+from numba.core import event
 from numba.core.cgutils import get_or_insert_function, int32_t, voidptr_t
 from numba.extending import intrinsic
+
+from tpp_spark.progress import compiling
 
 Array: TypeAlias = npt.NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,6 +37,17 @@ def kernel(function: Function) -> Function:
     # Travel to executors by name. Numba's own pickle would have each compile it anew.
     compiled.__reduce_ex__ = lambda _: function.__name__
     return cast(Function, compiled)
+
+
+class _Progress(event.Listener):
+    def on_start(self, _: Any) -> None:
+        compiling(1)
+
+    def on_end(self, _: Any) -> None:
+        compiling(-1)
+
+
+event.register("numba:compile", _Progress())
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import from_json
 
+from tpp_spark.errors import InputError
 from tpp_spark.learning.calibration import Calibration
 from tpp_spark.learning.predictors import Predictor
-from tpp_spark.runtime.errors import InputError
 
 FORMAT = "tpp-spark model"
 FORMAT_VERSION = 2
@@ -55,6 +55,8 @@ class Model:
     training: Training
     predictor: Predictor | None
     calibration: Calibration | None = None
+    #: Where a link model's candidates come from: each source's `name` and settings.
+    sources: list[dict[str, str | int]] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"Model({self.task}, {self.method}, as of {self.training.as_of})"
@@ -103,7 +105,11 @@ class Model:
 def _from_version_1(body: dict[str, Any]) -> dict[str, Any]:
     """Its `sketch` of events is left behind, as is any field that `Model` doesn't have."""
     training = body.get("training")
-    return body | {"training": isinstance(training, dict) and training | {"label_windows": []}}
+    is_listing = body.get("task") == "links" and str(body.get("method")).startswith("temporal")
+    return body | {
+        "training": isinstance(training, dict) and training | {"label_windows": []},
+        "sources": [{"name": "first_stage"}] * is_listing,
+    }
 
 
 def _checksum(body: dict[str, Any]) -> str:

@@ -43,13 +43,13 @@ class Panels:
     legend: Sequence[Pen] = ()
 
 
-Block = str | Table | Panels
+Part = str | Table | Panels
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: Sequence[Block]
+    parts: Sequence[Part]
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ class Page:
             autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
         environment.tests |= {
-            "table": lambda block: isinstance(block, Table),
-            "panels": lambda block: isinstance(block, Panels),
+            "table": lambda part: isinstance(part, Table),
+            "panels": lambda part: isinstance(part, Panels),
         }
         template = environment.from_string((here / "page.html").read_text("utf-8"))
         style = (here / "page.css").read_text("utf-8")

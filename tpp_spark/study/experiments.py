@@ -5,11 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from tpp_spark.events.log import EventLog
+from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.graph.network import Network
-from tpp_spark.measures import diffusion
-from tpp_spark.measures.features import Cutoff
+from tpp_spark.prediction import checks
+from tpp_spark.prediction.problem import Problem
+from tpp_spark.prediction.tasks import TASKS
+from tpp_spark.study import diffusion
 from tpp_spark.study.plan import NetworkPlan
-from tpp_spark.tasks.problem import Problem, time_axis
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,15 @@ def experiments_of(
 
     What would stop the study hours later stops it here.
     """
-    axis, network = time_axis(log), Network.of(log, blocks, lists_pairs=True).cached()
+    axis, network = log.time_axis, Network.of(log, blocks, lists_pairs=True).cached()
     found = {}
     for task, given in (("links", plan.links), ("prominence", plan.prominence)):
-        problem = Problem(task, log, given.settings(task, seed), network)
-        as_of = problem.latest_labelled() if given.as_of is None else axis.instant(given.as_of)
-        problem.require_labels(as_of)
-        problem.require_history(as_of, training=True)
+        problem = TASKS[task](log, given.settings(task, seed), network)
+        as_of = (
+            checks.latest_labelled(problem) if given.as_of is None else axis.instant(given.as_of)
+        )
+        checks.require_labels(problem, as_of)
+        checks.require_history(problem, as_of, training=True)
         found[task] = Experiment(problem, as_of)
     prominence = found["prominence"]
     if "all_newcomers" not in plan.skip:

@@ -9,13 +9,13 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from tpp_spark.api import needs_graphframes
+from tpp_spark.errors import InputError
 from tpp_spark.events.options import ReadOptions
-from tpp_spark.runtime import files
-from tpp_spark.runtime.errors import InputError
-from tpp_spark.runtime.manifest import TABLE
-from tpp_spark.tasks.methods import choose
-from tpp_spark.tasks.settings import TaskSettings
+from tpp_spark.prediction.methods import choose
+from tpp_spark.prediction.settings import TaskSettings
+from tpp_spark.prediction.tasks import needs_graphframes
+from tpp_spark.storage import files
+from tpp_spark.storage.files import TABLE
 
 Analysis = Literal[
     "concentration", "balance", "closure", "significance", "influence", "spread", "all_newcomers"

@@ -12,24 +12,23 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from pyspark.sql import SparkSession
-
+from tpp_spark.engine.caching import cache_scope, remembering
+from tpp_spark.engine.parcels import Engine
+from tpp_spark.engine.placement import Placement
+from tpp_spark.errors import InputError
 from tpp_spark.events.reading import read_events
 from tpp_spark.learning.model import Model
-from tpp_spark.measures import diffusion
-from tpp_spark.runtime import files
-from tpp_spark.runtime.caching import cache_scope, remembering
-from tpp_spark.runtime.errors import InputError
-from tpp_spark.runtime.manifest import as_json
-from tpp_spark.runtime.progress import journal, log, step
-from tpp_spark.study import seeding, structure
+from tpp_spark.prediction import checks, evaluate, train
+from tpp_spark.prediction.advice import suggesting
+from tpp_spark.prediction.methods import DEFAULT, choose
+from tpp_spark.progress import journal, log, step
+from tpp_spark.storage import files
+from tpp_spark.storage.manifest import as_json
+from tpp_spark.study import diffusion, seeding, structure
 from tpp_spark.study.claims import judge
 from tpp_spark.study.experiments import Experiment, experiments_of
 from tpp_spark.study.plan import Plan
 from tpp_spark.study.significance import significance
-from tpp_spark.tasks import applying, limits, training
-from tpp_spark.tasks.methods import DEFAULT, choose
-from tpp_spark.tasks.suggesting import suggesting
 
 # By network, experiment and method.
 Models = dict[str, dict[str, dict[str, Model]]]
@@ -46,24 +45,34 @@ def check(plan: Plan) -> None:
             diffusion.simulators()
 
 
-@cache_scope()
 def run_study(
-    spark: SparkSession, plan: Plan, checkpoint: str, *, seed: int = 0, blocks: int | None = None
+    spark: Any, plan: Plan, checkpoint: str, *, seed: int = 0, blocks: int | None = None
 ) -> dict[str, Any]:
-    """The content of results.json. Each finished step is kept in `checkpoint`, and not redone."""
+    """The content of results.json, computed in this Spark session.
+
+    Each finished step is kept in the folder `checkpoint`, and not redone.
+    """
+    engine = Placement("spark", session=spark).engine
+    return study(engine, plan, engine.resolve(checkpoint), seed, blocks)
+
+
+@cache_scope()
+def study(
+    engine: Engine, plan: Plan, checkpoint: str, seed: int, blocks: int | None
+) -> dict[str, Any]:
     check(plan)
     experiments, networks = {}, {}
     for name, network in plan.networks.items():
         with _about(name), step(f"{name}: reading"), journal() as told:
             earlier = len(told.notes)
-            events = read_events(spark, network.events, network.reading)
+            events = read_events(engine, network.events, network.reading)
             experiments[name] = experiments_of(network, events, seed, blocks)
         about = {"note": network.note, "same_data": network.same_data}
         networks[name] = about | {"read": events.summary(), "warnings": told.notes[earlier:]}
-    study = _Study(plan, experiments, checkpoint)
-    models = {name: study.train(name) for name in networks}
+    steps = _Study(plan, experiments, checkpoint)
+    models = {name: steps.train(name) for name in networks}
     for name in networks:
-        networks[name] |= study.analyse(name, models)
+        networks[name] |= steps.analyse(name, models)
     return {
         "title": plan.title,
         "methods": plan.methods.model_dump(),
@@ -84,9 +93,9 @@ class _Study:
             experiment = self.experiments[network][kind]
             problem, (own, moving) = experiment.problem, self._methods(network, kind)
             methods = choose(problem.task, own + moving, problem.settings.learner)
-            limits.check(problem, experiment.cutoff)
+            checks.require_snapshot(problem, experiment.cutoff)
             with suggesting(problem, testing=True):
-                fitted = training.train(problem, experiment.as_of, methods)
+                fitted = train.fit_methods(problem, experiment.as_of, methods)
             return {name: model.to_json() for name, model in fitted.items()}
 
         models = {}
@@ -128,7 +137,7 @@ class _Study:
         tested = own | {name: models[s][kind][method] for (method, s), name in names.items()}
         foreign = [name for (_, source), name in names.items() if source != network]
         with suggesting(experiment.problem, testing=True):
-            fold = applying.evaluate(experiment.problem, experiment.as_of, {}, tested, foreign)
+            fold = evaluate.fold(experiment.problem, experiment.as_of, {}, tested, foreign)
         del fold["verdict"]
         transfer: dict[str, dict[str, float]] = {}
         for (method, source), name in names.items():

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tpp_spark.graph.blocks import Block, Table, concat, select, take
+from tpp_spark.graph.blocks import Block, Columns, concat, select, take
 from tpp_spark.learning.model import Model
-from tpp_spark.measures import diffusion
-from tpp_spark.measures.diffusion import SpreadGraph
+from tpp_spark.prediction.methods import features_of
+from tpp_spark.prediction.prominence.cohort import candidate_features, cohort
+from tpp_spark.prediction.scorer import Scorer
+from tpp_spark.study import diffusion
+from tpp_spark.study.diffusion import SpreadGraph
 from tpp_spark.study.experiments import Experiment
-from tpp_spark.tasks.methods import features_of
-from tpp_spark.tasks.prominence.cohort import candidate_features, cohort
-from tpp_spark.tasks.training import scorer_of
 
 SIZES = range(5, 51, 5)
 REFERENCE = "DegreeDiscount"
@@ -22,9 +22,9 @@ REFERENCE = "DegreeDiscount"
 
 def spread(experiment: Experiment, models: Mapping[str, Model]) -> dict[str, Any]:
     later = SpreadGraph.of(experiment.later.snapshot())
-    scorers = {name: scorer_of(model) for name, model in models.items()}
+    scorers = {name: Scorer.of(model) for name, model in models.items()}
 
-    def scored(block: Block) -> Table:
+    def scored(block: Block) -> Columns:
         return take(select(block.with_ids().nodes, ("id", "hash")), block.nodes["candidate"]) | {
             name: scorer.of_features(candidate_features(block, scorer.method.features))
             for name, scorer in scorers.items()

@@ -9,13 +9,13 @@ from scipy.stats import chi2
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
+from tpp_spark.feature_sets.measuring import columns_of
+from tpp_spark.feature_sets.node.triads import LIP, TPP
 from tpp_spark.kernels.jit import Array
-from tpp_spark.measures.features import columns_of
-from tpp_spark.measures.influence import LIP
-from tpp_spark.measures.positions import POSITIONS, TPP
+from tpp_spark.prediction.methods import METHODS, Method
+from tpp_spark.prediction.prominence.cohort import sample_cohort
 from tpp_spark.study.experiments import Experiment
-from tpp_spark.tasks.methods import METHODS, Method
-from tpp_spark.tasks.prominence.cohort import sample_cohort
+from tpp_spark.triads.census import POSITIONS
 
 CENTRALITIES = ("degree", "clustering", "closeness", "betweenness", "pagerank")
 

@@ -4,25 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np
-from pyspark.sql import functions as F
-from pyspark.sql.types import BooleanType
 
-from tpp_spark.graph.blocks import Block, Table
+from tpp_spark.feature_sets.measuring import measure
+from tpp_spark.feature_sets.node.pagerank import PAGERANK
+from tpp_spark.graph.blocks import Block, Columns
+from tpp_spark.graph.degrees import histogram
+from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
+from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import offsets_of
-from tpp_spark.measures.features import measure
-from tpp_spark.measures.influence import first_contacts, influence_events
-from tpp_spark.measures.pagerank import PAGERANK
-from tpp_spark.measures.positions import profiled
-from tpp_spark.measures.transitions import transitions
-from tpp_spark.measures.work import histogram
+from tpp_spark.prediction.prominence.cohort import with_prominence
 from tpp_spark.study.experiments import Experiment
-from tpp_spark.tasks.prominence.cohort import with_prominence
+from tpp_spark.triads.census import profiled
+from tpp_spark.triads.evolution import transitions
+from tpp_spark.triads.influence import FIRSTS, first_contacts, influences_in
 
 PATTERNS = ("1XX", "0XX", "X1X", "X0X", "XX1", "XX0", "11X", "00X", "10X", "01X")
 
@@ -44,20 +43,23 @@ def top_shares(values: Counter[float]) -> list[float]:
 def balance(experiment: Experiment) -> dict[str, Any]:
     """Figure 4: the balance rate among the nodes that end up prominent, and among the others."""
     later = with_prominence(experiment.later, experiment.problem.settings.prominence_by)
-    labels = later.parcels.map(
-        lambda block: {"node": block.codes, "prominent": block.nodes["prominent"]}
-    )
-    before = experiment.cutoff.snapshot().with_credits(labels)
+    before = _labelled(experiment.cutoff.snapshot(), later)
     return {
         "before": {"as_of": experiment.label(experiment.cutoff)} | _balance_by_group(before),
         "after": {"as_of": experiment.label(experiment.later)} | _balance_by_group(later),
     }
 
 
+def _labelled(snapshot: Snapshot, later: Snapshot) -> Snapshot:
+    """With the node column `prominent` of the later snapshot."""
+    labels = later.parcels.map(lambda b: {"node": b.codes, "prominent": b.nodes["prominent"]})
+    return snapshot.with_credits(labels)
+
+
 def _balance_by_group(snapshot: Snapshot) -> dict[str, Any]:
     """Without the links between the groups, one census serves both."""
 
-    def within_groups(block: Block, far: Table) -> Block:
+    def within_groups(block: Block, far: Columns) -> Block:
         kept = far["prominent"] == block.per_arc(block.nodes["prominent"])
         degree = block.sum(kept).astype(np.int64)
         apart = replace(block, offsets=offsets_of(degree), neighbours=block.neighbours[kept])
@@ -101,20 +103,23 @@ def influence(experiment: Experiment) -> dict[str, Any]:
     problem = experiment.problem
     last = experiment.cutoff.at(problem.log.last + 1)
     prominent = with_prominence(last, problem.settings.prominence_by)
-    status = prominent.node_rows(prominent=BooleanType())
-    events = influence_events(problem.network.snapshot(readings=[first_contacts]))
-    for role in "uvw":
-        digit = F.col("prominent").cast("int").cast("string")
-        digits = status.select(F.col("id").alias(role), digit.alias(f"{role}_digit"))
-        events = events.join(digits, role, "inner")
-    kind = F.concat(*(f"{role}_digit" for role in "uvw"))
-    found = Counter({row[0]: row[1] for row in events.groupBy(kind).count().collect()})
+
+    def count(tile: Tile) -> Array:
+        counts, at_arc = np.zeros((2, 2, 2), np.int64), tile.nodes["prominent"][tile.members]
+        for found in influences_in(tile):
+            to_u, to_v = found.to_u[found.paths], found.to_v[found.paths]
+            roles = at_arc[to_u], at_arc[to_v], tile.centres["prominent"][tile.centre_of[to_u]]
+            np.add.at(counts, tuple(role.astype(int) for role in roles), 1)
+        return counts
+
+    whole = _labelled(problem.network.snapshot(readings=[first_contacts]), prominent)
+    tiles = whole.tiles(FIRSTS | Reads(ends=("prominent",), centres=("prominent",)))
+    counts = tiles.map(count).reduce(np.add)
 
     def matching(pattern: str) -> int:
-        digits = product(*(mark.replace("X", "01") for mark in pattern))
-        return sum(found["".join(kind)] for kind in digits)
+        return int(counts[tuple(slice(2) if mark == "X" else int(mark) for mark in pattern)].sum())
 
-    return {"events": found.total(), "patterns": {one: matching(one) for one in PATTERNS}}
+    return {"events": int(counts.sum()), "patterns": {one: matching(one) for one in PATTERNS}}
 
 
 def _share(part: int, whole: int) -> float | None:

@@ -1,0 +1,26 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+from pyspark.sql import functions as F
+
+from tpp_spark.engine.spark import pieces
+
+
+def test_spark_hashes_each_route_to_its_address(spark):
+    addresses = [0, 1, 2, 77, 65_536, 8_390_655]
+    routes = spark.createDataFrame([(pieces.route_to(one),) for one in addresses], "route int")
+    assert [row[0] for row in routes.select(F.hash("route")).collect()] == addresses
+
+
+def test_a_value_that_lacks_a_piece_is_an_error():
+    (rows,) = pieces.pack([(0, np.arange(100_000))], task=0)
+    assert max(map(len, rows["piece"].to_pylist())) == pieces.PIECE_BYTES
+    with pytest.raises(RuntimeError, match="pieces missing"):
+        list(pieces.unpack(iter([rows.slice(1)])))
+
+
+def test_equal_values_give_equal_bytes():
+    shared, ids = np.arange(5), pa.array(["ann", "bo", "cy"])
+    one = {"a": shared, "b": shared, "ids": ids[1:]}
+    other = {"a": np.arange(5), "b": np.arange(5), "ids": pa.array(["bo", "cy"])}
+    assert list(pieces.pack([(3, one)], task=1)) == list(pieces.pack([(3, other)], task=1))

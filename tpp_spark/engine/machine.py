@@ -1,0 +1,36 @@
+"""The cores and memory that this process may use, within its container's limits."""
+
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+import psutil
+
+
+def cores() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+def memory(root: Path = Path("/")) -> int:
+    """Bytes of physical memory, or the tightest limit of a control group that we are in."""
+    limits = [psutil.virtual_memory().total]
+    membership = root / "proc/self/cgroup"
+    for line in membership.read_text().splitlines() if membership.exists() else []:
+        _, controllers, name = line.split(":", 2)
+        group = PurePosixPath(name.lstrip("/"))
+        for level in (group, *group.parents):
+            folder = root / "sys/fs/cgroup" / controllers / level
+            for limit in ("memory.max", "memory.limit_in_bytes"):
+                with suppress(OSError, ValueError):  # Absent, or "max".
+                    limits.append(int((folder / limit).read_text()))
+    return min(limits)
+
+
+def free_memory() -> int:
+    """By how much this process could grow."""
+    return min(memory() - resident_memory(), psutil.virtual_memory().available)
+
+
+def resident_memory() -> int:
+    return psutil.Process().memory_info().rss

@@ -1,0 +1,1 @@
+"""The Spark back end: the session, the shuffle, Hadoop's file systems and GraphFrames."""

@@ -1,0 +1,126 @@
+"""Python values as binary rows, which is how Spark shuffles and caches them.
+
+Spark's cost is per row, so a value travels as a few pieces of 64 KB. The same values always give
+the same bytes: Spark compares a recomputed stage with the first, and aborts if they differ.
+"""
+
+from __future__ import annotations
+
+import io
+import pickle
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+# Spark puts 10,000 rows in an Arrow batch by default, and a batch must stay below 2 GB.
+PIECE_BYTES = 1 << 16
+PIECES_PER_BATCH = 64
+SCHEMA = "route int, parcel long, size long, start long, piece binary"
+
+Batches = Iterator[pa.RecordBatch]
+
+
+def pack(mail: Iterable[tuple[int, Any]], task: int, sender: int = 0) -> Batches:
+    """Rows for (address, value) pairs. A parcel's number is its place in the receiver's inbox."""
+    for place, (address, value) in enumerate(mail):
+        payload = _pickled(value)
+        del value
+        header = np.int32(route_to(int(address))), sender << 56 | task << 32 | place, payload.size
+        for begin in range(0, payload.size, PIECE_BYTES * PIECES_PER_BATCH):
+            part = payload.slice(begin, min(PIECE_BYTES * PIECES_PER_BATCH, payload.size - begin))
+            starts = np.arange(0, part.size, PIECE_BYTES)
+            offsets = pa.py_buffer(np.append(starts, part.size).astype(np.int32))
+            pieces = pa.Array.from_buffers(pa.binary(), len(starts), [None, offsets, part])
+            columns = [*(np.full(len(starts), field) for field in header), begin + starts, pieces]
+            yield pa.record_batch(columns, ["route", "parcel", "size", "start", "piece"])
+
+
+def unpack(batches: Batches) -> Iterator[Any]:
+    """The values of pieces that come in order, as they do from a cache."""
+    return (pickle.loads(payload) for _, payload in _payloads(_rows(batches)))
+
+
+def unpack_inbox(batches: Batches) -> Iterator[Any]:
+    """The values of pieces that come in any order, as they do from a shuffle."""
+    return in_order(_rows(batches))
+
+
+def in_order(pieces: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+    payloads = dict(_payloads(pieces))
+    return (pickle.loads(payloads.pop(parcel)) for parcel in sorted(payloads))
+
+
+def route_to(address: int) -> int:
+    """The int whose Spark hash is `address`, so that each address gets a task of its own.
+
+    Spark hashes with Murmur3, seed 42, which bucketed tables fix for good. On a single int it
+    is a bijection; these are its steps backwards.
+    """
+    size = 1 << 32
+
+    def divide(value: int, factor: int) -> int:
+        return value * pow(factor, -1, size) % size
+
+    def rotate_right(value: int, bits: int) -> int:
+        return (value >> bits | value << (32 - bits)) % size
+
+    value = divide(address ^ address >> 16, 0xC2B2AE35)
+    value = divide(value ^ value >> 13 ^ value >> 26, 0x85EBCA6B)
+    value = rotate_right(divide((value ^ value >> 16 ^ 4) - 0xE6546B64, 5), 13) ^ 42
+    value = divide(rotate_right(divide(value, 0x1B873593), 15), 0xCC9E2D51)
+    return value - size if value >= size // 2 else value
+
+
+class _Pickler(pickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """Arrow's own pickle holds whole buffers, with what a slice hides and unset padding."""
+        if isinstance(value, pa.Table):
+            return _table_of, (_stream_of(value),)
+        if isinstance(value, pa.Array):
+            return _array_of, (_stream_of(pa.table([value], [""])),)
+        return NotImplemented
+
+
+def _pickled(value: Any) -> pa.Buffer:
+    pickler = _Pickler(written := io.BytesIO(), protocol=5)
+    pickler.fast = True  # Without the memo, the bytes don't depend on which objects are shared.
+    pickler.dump(value)
+    return pa.py_buffer(written.getbuffer())
+
+
+def _stream_of(table: pa.Table) -> pickle.PickleBuffer:
+    with pa.ipc.new_stream(written := pa.BufferOutputStream(), table.schema) as writer:
+        writer.write_table(table)
+    return pickle.PickleBuffer(written.getvalue())
+
+
+def _table_of(stream: bytes) -> pa.Table:
+    return pa.ipc.open_stream(stream).read_all()
+
+
+def _array_of(stream: bytes) -> pa.Array:
+    column = _table_of(stream).column(0)
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def _rows(batches: Batches) -> Iterator[tuple[Any, ...]]:
+    for batch in batches:
+        *header, pieces = batch.columns
+        views = (piece.as_buffer() for piece in pieces)
+        yield from zip(*(column.to_pylist() for column in header), views, strict=True)
+
+
+def _payloads(pieces: Iterable[tuple[Any, ...]]) -> Iterator[tuple[int, Any]]:
+    payloads: dict[int, Any] = {}
+    missing: dict[int, int] = {}
+    for _, parcel, size, start, piece in pieces:
+        if parcel not in payloads:
+            payloads[parcel], missing[parcel] = np.empty(size, np.uint8), size
+        payloads[parcel][start : start + len(piece)] = np.frombuffer(piece, np.uint8)
+        missing[parcel] -= len(piece)
+        if not missing[parcel]:
+            yield parcel, payloads.pop(parcel)
+    if payloads:
+        raise RuntimeError(f"Spark delivered {len(payloads)} value(s) with pieces missing.")

@@ -1,0 +1,1 @@
+"""What is worked out from the first rows of a file: its dialect, header and columns."""

@@ -1,0 +1,1 @@
+"""The features that methods learn from, in named sets."""

@@ -1,0 +1,1 @@
+"""Features of a node, for prominence prediction."""

@@ -1,0 +1,33 @@
+"""The paper's own node features: triad positions, and link influence."""
+
+from tpp_spark.feature_sets.measuring import Features
+from tpp_spark.graph.blocks import Block
+from tpp_spark.kernels.jit import Array
+from tpp_spark.triads.census import positions, with_triangles
+from tpp_spark.triads.influence import first_contacts, with_lip, with_neighbours_lip
+
+
+def _without_drift(block: Block) -> list[Array]:
+    """p1 grows with n and p2 with m, which would move every score as the network grows."""
+    p1, p2, *others = positions(block).values()
+    return [p1 / max(block.size.nodes, 1), p2 - block.size.edges, *others]
+
+
+DEGREE = Features("degree", ("degree",), lambda block: [block.degree])
+TPP = Features(
+    "tpp", ("p1_per_n", "p2_less_m", "p3", "p4", "p5"), _without_drift, measures=(with_triangles,)
+)
+NEIGHBOURS_LIP = Features(
+    "neighbours_lip",
+    ("prominence_prob", "prominence_index"),
+    lambda block: [block.nodes["prominence_prob"], block.nodes["prominence_index"]],
+    readings=(first_contacts,),
+    measures=(with_lip, with_neighbours_lip),
+)
+LIP = Features(
+    "lip",
+    ("lip",),
+    lambda block: [block.nodes["lip"]],
+    readings=(first_contacts,),
+    measures=(with_lip,),
+)

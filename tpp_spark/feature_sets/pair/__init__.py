@@ -1,0 +1,1 @@
+"""Features of a pair of nodes, for link prediction."""

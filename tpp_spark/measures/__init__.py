@@ -1,1 +1,0 @@
-"""What is measured on a snapshot: triads, influence, centrality, recency."""

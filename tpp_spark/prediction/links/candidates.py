@@ -1,0 +1,124 @@
+"""The candidate pairs at a cutoff, and their labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tpp_spark.engine.parcels import Parcels
+from tpp_spark.feature_sets.measuring import Cutoff, Features, measure, reads_of
+from tpp_spark.graph.blocks import Block, Columns, pair_keys, take
+from tpp_spark.graph.pairs import Pairs
+from tpp_spark.graph.slices import Reads
+from tpp_spark.graph.snapshot import Snapshot
+from tpp_spark.graph.tiles import Tile
+from tpp_spark.kernels.hashing import draws
+from tpp_spark.kernels.jit import Array
+from tpp_spark.kernels.segments import gather, places_in, run_starts
+
+LISTED = "listed"
+NO_CANDIDATES = "The result is empty: no two unlinked nodes have a common neighbour."
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A measured snapshot whose pairs at distance two are the candidates.
+
+    With `restricted`, only pairs with an end in the node column `wanted` are.
+    """
+
+    snapshot: Snapshot
+    max_hub_degree: int | None
+    restricted: bool = False
+
+    @classmethod
+    def at(cls, cutoff: Cutoff, sets: Iterable[Features]) -> Candidates:
+        return cls(measure(cutoff, sets), cutoff.max_hub_degree)
+
+    def of(self, snapshot: Snapshot) -> Candidates:
+        """The same candidates, in a snapshot that has more columns or attached pairs."""
+        return replace(self, snapshot=snapshot)
+
+    def around(self, snapshot: Snapshot) -> Candidates:
+        """Only the candidates of the nodes that are `wanted` in this snapshot."""
+
+        def near(block: Block, far: Columns) -> Block:
+            counts = block.sum(far["wanted"]).astype(np.int64)
+            return block.with_arcs(to_wanted=far["wanted"]).with_nodes(wanted_neighbours=counts)
+
+        return replace(self, snapshot=snapshot.with_neighbours(["wanted"], near), restricted=True)
+
+    def cached(self) -> Candidates:
+        return self.of(self.snapshot.cached())
+
+    def with_future(self, cutoff: Cutoff) -> Candidates:
+        """Attach the pairs with an event in the horizon, for `new_links`."""
+
+        def edges(block: Block) -> Columns:
+            node = block.per_arc(block.codes)
+            return take({"node": node, "partner": block.neighbours}, node < block.neighbours)
+
+        future = cutoff.network.snapshot(cutoff.horizon.shift(cutoff.as_of, 1), cutoff.as_of)
+        return self.of(self.snapshot.with_pairs("future", future.parcels.map(edges)))
+
+    def tiles(self, sets: Iterable[Features], reads: Reads = Reads()) -> Parcels[Tile]:  # noqa: B008
+        limit, restricted = self.max_hub_degree, self.restricted
+        reads |= reads_of(sets) | Reads(ends=("wanted",) * restricted)
+        if limit is None and not restricted:
+            return self.snapshot.tiles(reads)
+
+        def mark(block: Block) -> Block:
+            return block.with_arcs(through=block.per_arc(centres(block, limit)))
+
+        return self.snapshot.map(mark).tiles(reads, "through", "to_wanted" if restricted else None)
+
+
+def centres(block: Block, max_hub_degree: int | None) -> Array:
+    """The nodes that serve as common neighbours."""
+    serving: Array = block.nodes.get("wanted_neighbours", block.degree) > 0
+    return serving if max_hub_degree is None else serving & (block.degree <= max_hub_degree)
+
+
+def unordered(rows: Columns, without: Columns | None = None) -> Columns:
+    """The distinct pairs among a tile's rows of `node` and `partner`, as `s` < `t`."""
+    ends = rows["node"], rows["partner"]
+    keys = np.sort(pair_keys(np.minimum(*ends), np.maximum(*ends)))
+    keys = keys[run_starts(keys)]
+    pairs = {"s": (keys >> 32).astype(np.uint32), "t": keys.astype(np.uint32)}
+    return pairs if without is None else take(pairs, ~among(pairs, without))
+
+
+def among(pairs: Columns, others: Columns) -> Array:
+    keys = np.sort(pair_keys(others["s"], others["t"]))
+    return places_in(keys, pair_keys(pairs["s"], pairs["t"])) >= 0
+
+
+def new_links(tile: Tile) -> Columns:
+    """The tile's pairs that link for the first time in the horizon, candidates or not."""
+    return unordered(tile.table("future"), without=tile.edges)
+
+
+def positives(tile: Tile, listed: bool = False) -> Columns:
+    """The candidates that link in the horizon."""
+    new = new_links(tile)
+    if listed:
+        return take(new, among(new, unordered(tile.table(LISTED))))
+    close = np.zeros(len(new["s"]), np.bool_)
+    for rows, pairs in tile.pairs(new["s"], new["t"]):
+        close[rows] = pairs.common > 0
+    return take(new, close)
+
+
+def negatives(tile: Tile) -> Iterator[Pairs]:
+    return tile.candidates(without=new_links(tile))
+
+
+def listed_negatives(tile: Tile) -> Columns:
+    return unordered(tile.table(LISTED), without=new_links(tile))
+
+
+def pair_draws(tile: Tile, s: Array, t: Array, seed: int) -> Array:
+    hashes = tile.nodes["hash"]
+    return draws(gather(hashes, s) + gather(hashes, t), seed)

@@ -1,0 +1,122 @@
+"""Each node's best partners: tiles keep their own best, and a shuffle merges them.
+
+Tables here have `node`, `partner` and `score`, and `room` where nodes keep lists of different
+lengths.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from tpp_spark.engine.parcels import Parcels, shuffle
+from tpp_spark.graph.blocks import Columns, concat, to_blocks
+from tpp_spark.graph.pairs import Pairs
+from tpp_spark.graph.tiles import Tile
+from tpp_spark.kernels.jit import Array
+from tpp_spark.kernels.ranking import above_floors, best_in_runs
+from tpp_spark.kernels.segments import gather, group
+
+COLUMNS = ("node", "partner", "score")
+# Rows wait until there are this many, and are then sent on or merged.
+WAITING_ROWS = 1 << 20
+# A tile holds all its nodes' lists at once only up to this many rows.
+HELD_ROWS = 1 << 22
+# Keeping a row in a held list costs about as much as this many steps of the join.
+STEPS_PER_ROW = 100
+
+
+def best_of(rows: Columns, room: int | Array, stride: int = 1, ordered: bool = True) -> Columns:
+    """By node, its best `room` rows. Nodes' numbers are `stride` apart, as in one block."""
+    places = rows["node"] // stride
+    size = int(places.max(initial=0)) + 1
+    room = np.full(size, room, np.uint32) if isinstance(room, int) else room
+    if "room" in rows:
+        room[places] = rows["room"]
+    order, _ = group(places, size)
+    places, partners, scores = (gather(c, order) for c in (places, rows["partner"], rows["score"]))
+    places, partners, scores = best_in_runs(places, partners, scores, room, ordered)
+    nodes = places * stride + rows["node"][:1] % stride
+    best = dict(zip(COLUMNS, (nodes, partners, scores), strict=True))
+    return best | {"room": gather(room, places)} if "room" in rows else best
+
+
+def best_candidates(
+    tile: Tile,
+    score: Callable[[Pairs], Array],
+    room: int | Array,
+    weights: tuple[str, str] | None = None,
+) -> Iterator[Columns]:
+    """The best candidates in this tile of each node, or of each `wanted` one.
+
+    Where lists are short beside the work, each pair is found once and offered to both its ends.
+    Otherwise it is found from either end, so that a node's list is done when its walk is.
+    """
+    room, wanted = np.minimum(tile.fan, room).astype(np.uint32), tile.nodes.get("wanted")
+    if wanted is None and room.sum() <= min(HELD_ROWS, tile.fan.sum() / STEPS_PER_ROW):
+        yield from _offered_to_both_ends(tile.candidates(weights=weights), score, room)
+        return
+    for pairs in tile.candidates(sources=room > 0 if wanted is None else wanted, weights=weights):
+        yield _best_of_sources(pairs, score(pairs), room)
+
+
+def _best_of_sources(pairs: Pairs, scores: Array, room: Array) -> Columns:
+    return dict(zip(COLUMNS, best_in_runs(pairs.s, pairs.t, scores, room, False), strict=True))
+
+
+def _offered_to_both_ends(
+    batches: Iterable[Pairs], score: Callable[[Pairs], Array], room: Array
+) -> Iterator[Columns]:
+    floors = np.full((len(room), 2), -np.inf)
+
+    def offers() -> Iterator[Columns]:
+        for pairs in batches:
+            scores = score(pairs)
+            yield _best_of_sources(pairs, scores, room)
+            rows = above_floors(pairs.t, pairs.s, scores, floors)
+            turned = (gather(column, rows) for column in (pairs.t, pairs.s, scores))
+            yield dict(zip(COLUMNS, turned, strict=True))
+
+    held: list[Columns] = []
+    for rows in _gathered(offers(), int(room.sum())):
+        held = [best := best_of(concat([*held, rows]), room)]
+        counts = np.bincount(best["node"], minlength=len(room))
+        full = np.flatnonzero((counts == room) & (room > 0))
+        worst = np.cumsum(counts)[full] - 1
+        floors[full, 0], floors[full, 1] = best["score"][worst], best["partner"][worst]
+    yield from held
+
+
+def merged(
+    tiles: Parcels[Tile], rank: Callable[[Tile], Iterable[Columns]], k: int, blocks: int
+) -> Parcels[Columns]:
+    """The best k, or `room`, of what the tiles `rank`: by node, best first, ties by partner."""
+    # Long lists get more tasks, so that each holds no more than a block's worth of rows.
+    tasks = blocks * min(-(-k // 16), -(-blocks // 2))
+
+    def post(tile: Tile) -> Iterator[tuple[int, Columns]]:
+        for rows in _gathered(rank(tile), WAITING_ROWS):
+            coded = rows | {end: gather(tile.nodes["code"], rows[end]) for end in COLUMNS[:2]}
+            yield from (mail for mail in to_blocks(coded, "node", tasks) if len(mail[1]["node"]))
+
+    def merge(inbox: Iterator[Columns]) -> list[Columns]:
+        held: list[Columns] = []
+        for rows in _gathered(inbox, 2 * WAITING_ROWS):
+            held = [best_of(concat([*held, rows]), k, tasks)]
+        return held
+
+    return shuffle([tiles.flat_map(post)], tasks, merge)
+
+
+def _gathered(tables: Iterable[Columns], least: int) -> Iterator[Columns]:
+    """The same rows in tables that, but for the last, have at least so many."""
+    waiting, rows = [], 0
+    for table in tables:
+        waiting.append(table)
+        rows += len(table["node"])
+        if rows >= least:
+            joined, waiting, rows = concat(waiting), [], 0
+            yield joined
+    if rows:
+        yield concat(waiting)

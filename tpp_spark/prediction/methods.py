@@ -1,0 +1,118 @@
+"""Every method, as a list of feature sets and a learner."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import get_args
+
+from tpp_spark.errors import InputError
+from tpp_spark.feature_sets.measuring import Features
+from tpp_spark.feature_sets.node.pagerank import PAGERANK
+from tpp_spark.feature_sets.node.shortest_paths import SHORTEST_PATHS
+from tpp_spark.feature_sets.node.structural_holes import STRUCTURAL_HOLES
+from tpp_spark.feature_sets.node.temporal import TEMPORAL_NODES
+from tpp_spark.feature_sets.node.triads import DEGREE, NEIGHBOURS_LIP, TPP
+from tpp_spark.feature_sets.pair.collocation import TCE, TEM_PROB
+from tpp_spark.feature_sets.pair.indices import AA, CN, JACCARD, PA, RA
+from tpp_spark.feature_sets.pair.influence import LINK_INFLUENCE
+from tpp_spark.feature_sets.pair.temporal import TEMPORAL_LINKS
+from tpp_spark.feature_sets.pair.walks import WALKS
+from tpp_spark.learning.model import Recipe
+from tpp_spark.prediction.links.sources import FirstStage, Source
+from tpp_spark.prediction.settings import Learner
+
+DEFAULT = "temporal"
+LEARNERS = get_args(Learner)
+#: What `predict` tests its method against.
+BASELINES = {"links": ["aa"], "prominence": ["degree"]}
+
+Names = str | Iterable[str] | None
+
+
+@dataclass(frozen=True)
+class Method:
+    """Without a learner, the single feature is the score.
+
+    It trains at up to `cutoffs` earlier cutoffs. A link method sees the pairs that its `sources`
+    list, or without any, all pairs at distance two.
+    """
+
+    features: tuple[Features, ...]
+    learner: str | None = None
+    cutoffs: int = 1
+    sources: tuple[Source, ...] = ()
+
+
+METHODS = {
+    "links": {
+        "temporal": Method((TEMPORAL_LINKS,), "blend", cutoffs=4, sources=(FirstStage(),)),
+        "tem+": Method((TCE, TEM_PROB, LINK_INFLUENCE), "logistic"),
+        "tem": Method((TCE, TEM_PROB), "logistic"),
+        "tem-": Method((TCE,), "logistic"),
+        "hplp": Method((WALKS, CN, JACCARD, AA, PA), "forest"),
+        "cn": Method((CN,)),
+        "aa": Method((AA,)),
+        "ra": Method((RA,)),
+        "jaccard": Method((JACCARD,)),
+        "pa": Method((PA,)),
+    },
+    "prominence": {
+        "temporal": Method((TEMPORAL_NODES,), "ridge", cutoffs=8),
+        "tpp+": Method((TPP, NEIGHBOURS_LIP), "logistic"),
+        "tpp": Method((TPP,), "logistic"),
+        "baseline": Method((DEGREE, SHORTEST_PATHS, PAGERANK, STRUCTURAL_HOLES), "logistic"),
+        "degree": Method((DEGREE,)),
+    },
+}
+
+
+def choose(task: str, names: Names, learner: str | None = None) -> dict[str, Method]:
+    """The methods of these names, each perhaps NAME:LEARNER, or `all`.
+
+    By default, those that work at any size and without GraphFrames.
+    """
+    table = METHODS[task]
+    if names is None:
+        names = [name for name, known in table.items() if not any(f.limit for f in known.features)]
+    names = [name.strip() for name in (names.split(",") if isinstance(names, str) else names)]
+    if not names:
+        raise InputError(f"Name at least one method for {task}: {', '.join(table)}.")
+    chosen = {}
+    for given in (one for name in names for one in (table if name == "all" else [name])):
+        name, _, own = given.lower().partition(":")
+        if name not in table:
+            raise InputError(f"'{name}' is not a method for {task}. Use: {', '.join(table)}.")
+        if own and own not in LEARNERS:
+            raise InputError(f"'{own}' is not a learner. Use: {', '.join(LEARNERS)}.")
+        method = table[name]
+        fitted_by = own or (method.learner and (learner or method.learner))
+        chosen[given.lower()] = replace(method, learner=fitted_by)
+    return chosen
+
+
+def choose_one(task: str, name: str, learner: str | None) -> dict[str, Method]:
+    if len(chosen := choose(task, name, learner)) > 1:
+        raise InputError("A model is of one method. `evaluate` compares several.")
+    return chosen
+
+
+#: Every feature set that a stored model may name. One that no method uses any more stays here.
+FEATURE_SETS = {
+    task: {(f.name, f.version): f for method in methods.values() for f in method.features}
+    for task, methods in METHODS.items()
+}
+
+
+def stored_features(task: str, recipe: Recipe) -> Features:
+    known = FEATURE_SETS[task].get((recipe.name, recipe.version))
+    if known is None or not set(recipe.columns) <= set(known.columns):
+        raise InputError(
+            f"This model needs features of '{recipe.name}', version {recipe.version}, that this "
+            "tpp-spark doesn't have; a newer one made it. Upgrade tpp-spark, or train again."
+        )
+    return known.only(recipe.columns)
+
+
+def features_of(methods: Iterable[Method]) -> list[Features]:
+    return list({(f.name, f.columns): f for method in methods for f in method.features}.values())

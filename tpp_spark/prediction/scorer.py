@@ -1,0 +1,81 @@
+"""A method with its fitted predictor: what executors score with, in `evaluate` and `score`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tpp_spark.errors import InputError
+from tpp_spark.feature_sets.measuring import columns_of, matrix
+from tpp_spark.graph.pairs import Pairs
+from tpp_spark.kernels.jit import Array
+from tpp_spark.kernels.predicting import affine_in_degrees
+from tpp_spark.learning.calibration import Calibration
+from tpp_spark.learning.model import Model
+from tpp_spark.learning.predictors import Linear, Predictor, probability
+from tpp_spark.prediction.links.sources import stored_source
+from tpp_spark.prediction.methods import Method, stored_features
+from tpp_spark.storage import files
+
+REASONS = 3
+REASONS_TYPE = pa.list_(pa.struct({"feature": "string", "value": "f8", "contribution": "f8"}))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    method: Method
+    predictor: Predictor | None = None
+    calibration: Calibration | None = None
+
+    @classmethod
+    def of(cls, model: Model) -> Scorer:
+        """Computes the features and candidates that the model names, whatever its method is now."""
+        sets = tuple(stored_features(model.task, recipe) for recipe in model.features)
+        if not sets or (model.predictor is None and len(columns_of(sets)) != 1):
+            raise InputError("This model is damaged: it has no score. Restore it or train again.")
+        method = Method(sets, sources=tuple(map(stored_source, model.sources)))
+        return cls(method, model.predictor, model.calibration)
+
+    def of_features(self, features: Array) -> Array:
+        """What ranks cases: log-odds, or the index itself."""
+        return self.predictor.log_odds(features) if self.predictor else features[0]
+
+    def of_pairs(self, pairs: Pairs) -> Array:
+        sets, tile = self.method.features, pairs.tile
+        affine = [features.affine(tile.constants) for features in sets if features.affine]
+        if isinstance(self.predictor, Linear) and len(affine) == len(sets):
+            weights = self.predictor.folded(np.concatenate(affine))
+            return affine_in_degrees(pairs.s, pairs.t, pairs.common, tile.nodes["degree"], weights)
+        return self.of_features(matrix(sets, pairs))
+
+    def shown(self, scores: Array) -> Array:
+        """As users see scores: probabilities, for a learnt method."""
+        if self.calibration:
+            scores = self.calibration.apply(scores)
+        return probability(scores) if self.predictor else scores
+
+    def reasons(self, features: Array) -> Any:
+        """For each case, the features that raised its score most."""
+        moved = self.predictor.contributions(features) if self.predictor else features
+        best = np.argsort(-moved, axis=0, kind="stable")[:REASONS]
+        fields = {
+            "feature": pa.array(columns_of(self.method.features)).take(best.T.ravel()),
+            "value": np.take_along_axis(features, best, 0).T.ravel(),
+            "contribution": np.take_along_axis(moved, best, 0).T.ravel(),
+        }
+        offsets = np.arange(features.shape[1] + 1, dtype=np.int32) * len(best)
+        entries = pa.StructArray.from_arrays(list(fields.values()), list(fields))
+        return pa.ListArray.from_arrays(offsets, entries)
+
+
+def read_model(uri: str) -> Model:
+    """A model file that this release can score with."""
+    text = files.read_bytes(uri)
+    try:
+        Scorer.of(model := Model.from_json(text))
+    except InputError as error:
+        raise InputError(f"{files.display(uri)}: {error}") from None
+    return model

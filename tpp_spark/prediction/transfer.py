@@ -1,0 +1,38 @@
+"""Stored models meeting a network: their own, or another."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from tpp_spark.errors import InputError
+from tpp_spark.feature_sets.measuring import Cutoff, columns_of
+from tpp_spark.learning.model import Model
+from tpp_spark.learning.predictors import Linear
+from tpp_spark.prediction.methods import features_of
+from tpp_spark.prediction.problem import Problem
+from tpp_spark.prediction.scorer import Scorer
+from tpp_spark.progress import record, step
+
+SCALER_ROWS = 100_000
+
+
+def scorers_for(
+    problem: Problem, cutoff: Cutoff, models: Mapping[str, Model], other_network: Collection[str]
+) -> dict[str, Scorer]:
+    """A linear model from an `other_network` is standardised again on the candidates here."""
+    for name, model in models.items():
+        if model.task != problem.task:
+            raise InputError(f"The model '{name}' predicts {model.task}, not {problem.task}.")
+    scorers = {name: Scorer.of(model) for name, model in models.items()}
+    linear = {n: p for n in other_network if isinstance(p := models[n].predictor, Linear)}
+    if not linear:
+        return scorers
+    record("standardised_again", True)
+    sets = features_of(scorers[name].method for name in linear)
+    with step("Standardising on this network"):
+        features, columns = problem.unlabelled(cutoff, sets, SCALER_ROWS), columns_of(sets)
+    for name, predictor in linear.items() if len(features) else []:
+        rows = [columns.index(column) for column in columns_of(scorers[name].method.features)]
+        scorers[name] = replace(scorers[name], predictor=predictor.rescaled(features.T[rows]))
+    return scorers

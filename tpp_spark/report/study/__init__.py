@@ -1,6 +1,0 @@
-"""The report of `tpp study`, drawn from its results.json alone."""
-
-from tpp_spark.report.study.overview import study_report
-from tpp_spark.report.study.prediction import links_figure
-
-__all__ = ["links_figure", "study_report"]

@@ -1,1 +1,0 @@
-"""The Spark session, files, publishing results, progress and errors."""

@@ -1,0 +1,1 @@
+"""Files on any store, and publishing results whole or not at all."""

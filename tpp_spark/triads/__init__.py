@@ -1,0 +1,1 @@
+"""The paper's own ideas: triad positions, triad evolution and link influence."""
