@@ -62,6 +62,8 @@ def started(*command, log, env=None, **options):
             stderr=subprocess.STDOUT,
             env=env or environment(),
             start_new_session=True,
+            # A background job inherits a shell's deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             **options,
         )
     try:

@@ -37,7 +37,7 @@ def test_the_main_job_from_an_install(origin, local, tmp_path):
         **options,
     )
     assert rows(tmp_path / "spark/links") == local.links
-    options["env"] = {"PATH": str(decoys)}  # No Java either.
+    options["env"] |= {"PATH": str(decoys), "JAVA_HOME": str(decoys)}  # No Java either.
     run(tpp, "predict", "links", local.events, "--out", "here", *TRAINING, **options)
     assert rows(tmp_path / "here/links") == local.links
 

@@ -21,6 +21,8 @@ from tpp_spark.feature_sets.node import pagerank
 from tpp_spark.prediction import evaluate, train
 from tpp_spark.study import seeding, structure
 
+pytestmark = pytest.mark.classic  # The study calls GraphFrames.
+
 ODD = "<b>$x$ & co"
 EVENTS, OTHER = oracle.growing_events(1, nodes=160), oracle.growing_events(2, nodes=160)
 EARLIER, NOW, LATER = (oracle.graph(EVENTS, as_of) for as_of in (12, 16, 20))
