@@ -90,7 +90,7 @@ def test_a_commands_table_wins_over_the_top_level_of_a_config(capsys):
     document = """
         as-of = 2024-01-31
         horizon = 1
-        top_k = 3
+        explain = true
         columns = { src = "from", dst = "to" }
         conf.spark.ui.enabled = true
         [evaluate]
@@ -105,7 +105,7 @@ def test_a_commands_table_wins_over_the_top_level_of_a_config(capsys):
         "columns": "src=from,dst=to",
         "conf": ["spark.ui.enabled=true", "spark.a=1"],
     }
-    assert "does not use top_k" in capsys.readouterr().err
+    assert "does not use explain" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

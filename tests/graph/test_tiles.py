@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from tpp_spark.graph import tiles
+from tpp_spark.graph import pair_tiles, tiles
 from tpp_spark.graph.history import post_events, receive_events
 from tpp_spark.graph.numbering import Ids
 from tpp_spark.graph.slices import Reads, Slices, post_slices
@@ -48,7 +48,7 @@ def common_neighbours(pairs):
 
 @pytest.fixture(autouse=True)
 def _small_batches(monkeypatch):
-    monkeypatch.setattr(tiles, "BATCH_STEPS", 40)
+    monkeypatch.setattr(pair_tiles, "BATCH_STEPS", 40)
 
 
 @cases
@@ -114,7 +114,9 @@ def test_each_triangle_is_counted_at_the_ends_and_the_centre_of_each_edge(seed, 
     at_ends, at_centres = np.zeros((2, len(graph)), int)
     for tile in (tiles.Tile(inbox, blocks, {}) for inbox in inboxes):
         _, longer, shorter = tile.by_longer_list(tile.edges["s"], tile.edges["t"])
-        ends, centres = count_triangles(longer, shorter, *tile.lists[:2], len(tile.centres["code"]))
+        ends, centres = count_triangles(
+            longer, shorter, *tile.centres_of[:2], len(tile.centres["code"])
+        )
         at_ends[tile.nodes["code"]] += ends
         at_centres[tile.centres["code"]] += centres
     assert (at_ends / 2).tolist() == at_centres.tolist() == list(nx.triangles(graph).values())

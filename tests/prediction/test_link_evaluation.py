@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import oracle
 import pytest
@@ -5,8 +7,10 @@ from oracle import collect
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import tpp_spark as tpp
-from tpp_spark.feature_sets.pair import temporal as temporal_links
-from tpp_spark.prediction.links import evaluation
+from tpp_spark.prediction.links import distance_two, scoring
+from tpp_spark.prediction.links.listing import Scope
+from tpp_spark.prediction.links.sources import ActiveNodes, CommonNeighbours
+from tpp_spark.prediction.methods import METHODS
 
 EVENTS = oracle.random_events(7, nodes=70, count=520, steps=20)
 WHEN = {"as_of": 16, "horizon": 4}
@@ -31,25 +35,29 @@ def by_hand(scores, pairs, future):
 
 
 def test_evaluation_measures_exactly_what_score_gives(session, monkeypatch):
-    monkeypatch.setattr(temporal_links, "LIST_LENGTHS", (8, 8, 8))
+    short = replace(METHODS["links"]["temporal"], sources=(CommonNeighbours(4), ActiveNodes(2)))
+    monkeypatch.setitem(METHODS["links"], "temporal", short)
     pairs, future = list(oracle.candidates(oracle.graph(EVENTS, 16))), oracle.graph(EVENTS, 20, 16)
     new = set(map(frozenset, future.edges)) - set(map(frozenset, oracle.graph(EVENTS, 16).edges))
-    top_k = {"cn": 99, "tem": 99, "temporal": 8}
+    methods = ["cn", "tem", "temporal"]
     with tpp.cache_scope():
         log = tpp.read_events(oracle.frame(session, EVENTS))
-        found = tpp.evaluate("links", log, methods=list(top_k), blocks=2, **WHEN)
+        found = tpp.evaluate("links", log, methods=methods, blocks=2, top_k=1, **WHEN)
         (fold,) = found.metrics["folds"]
-        for method, k in top_k.items():
+        for method in methods:
             model = tpp.train("links", log, method=method, blocks=1, **WHEN)
-            rows = collect(tpp.score(model, log, as_of=16, top_k=k, blocks=1))
-            expected = by_hand({(row.src, row.dst): row.score for row in rows}, pairs, future)
+            with monkeypatch.context() as patch:  # All that is listed, with no filling up.
+                patch.setattr(scoring, "Scope", lambda *_: Scope(1))
+                rows = collect(tpp.score(model, log, as_of=16, top_k=99, blocks=1))
+            close = {(r.src, r.dst): r.score for r in rows if tuple(sorted(r[:2])) in pairs}
+            expected = by_hand(close, pairs, future)
             measured = fold["methods"][method] | {"hits": fold["methods"][method]["hits"]["10"]}
             assert {name: measured[name] for name in expected} == pytest.approx(expected)
     positives = sum(future.has_edge(*pair) for pair in pairs)
     assert (fold["candidates"], fold["positives"]) == (len(pairs), positives)
     assert fold["coverage"] == positives / len(new)
     assert 0 < fold["methods"]["temporal"]["shortlisted_positives"] < 1
-    assert [row.method for row in collect(found.table)] == list(top_k)
+    assert [row.method for row in collect(found.table)] == methods
 
 
 def test_folds_roll_and_a_window_forgets(session):
@@ -65,7 +73,7 @@ def test_folds_roll_and_a_window_forgets(session):
 def test_past_the_cap_positives_are_sampled_and_negatives_never(session, monkeypatch, caplog):
     events = oracle.frame(session, EVENTS)
     (whole,) = tpp.evaluate("links", events, methods="pa", **WHEN).metrics["folds"]
-    monkeypatch.setattr(evaluation, "MAX_POSITIVES", whole["positives"] - 1)
+    monkeypatch.setattr(distance_two, "MAX_POSITIVES", whole["positives"] - 1)
     (fold,) = tpp.evaluate("links", events, methods="pa", **WHEN).metrics["folds"]
     assert (fold["candidates"], fold["positives"]) == (whole["candidates"], whole["positives"])
     assert fold["positives_sampled"] == whole["positives"] - 1

@@ -82,9 +82,3 @@ def test_a_huge_hub_is_refused_until_it_is_left_out():
         tpp.score(model, events)
     found = tpp.score(model, events, max_hub_degree=1000)
     assert rows(found) == top_by_common_neighbours(oracle.graph(small, 99), 10)
-
-
-def test_a_two_sided_log_is_refused(session):
-    events = [(f"user{i % 7}", f"item{i % 5}", i // 4) for i in range(30)]
-    with pytest.raises(tpp.InputError, match="two-sided"):
-        tpp.evaluate("links", oracle.frame(session, events), horizon=2)

@@ -49,6 +49,7 @@ def predict(
     as_of: Time = None,
     top_k: Count | None = None,
     nodes: Any = None,
+    exclude: Any = None,
     explain: bool = False,
     blocks: Count | None = None,
     **settings: Any,
@@ -66,13 +67,13 @@ def predict(
     settings, options = split_options(settings)
 
     def work(log: EventLog) -> Prediction:
-        request = Request.read(log, top_k, explain, nodes)
+        request = Request.read(log, top_k, explain, nodes, exclude)
         found = predicting.predict(task, log, settings, method, as_of, request, blocks)
         evaluation = _evaluation(log, events, found.metrics)
         return Prediction(log.engine.dataframe(found.rows), found.model, evaluation)
 
     graphframes = tasks.needs_graphframes(task, method, **settings)
-    return with_log(work, events, options, nodes, graphframes=graphframes)
+    return with_log(work, events, options, nodes, exclude, graphframes=graphframes)
 
 
 @public
@@ -82,7 +83,9 @@ def evaluate(
     *,
     methods: Names = None,
     models: dict[str, ModelOrPath] | None = None,
+    predictions: dict[str, Any] | None = None,
     other_network: bool | list[str] = False,
+    top_k: Count | None = None,
     as_of: Time = None,
     folds: Count = 1,
     blocks: Count | None = None,
@@ -92,7 +95,8 @@ def evaluate(
 
     `models` are tested beside them, under the settings given here. They must have been trained
     by the cutoff, unless they are from an `other_network`: true for all, or a list of names.
-    `folds` repeats this at rolling cutoffs, the last being `as_of`.
+    `predictions` are tables of `src`, `dst` and `score`, or result folders of `score`. Links are
+    judged by each node's `top_k` partners. `folds` repeats this at rolling cutoffs up to `as_of`.
 
     >>> found = evaluate("links", generate(3000), horizon="6mo", methods=["cn", "tem"])
     >>> found.table.method.tolist()
@@ -103,12 +107,14 @@ def evaluate(
 
     def work(log: EventLog) -> Evaluation:
         problem = tasks.problem_of(task, log, settings, blocks)
-        metrics = evaluating.evaluate(problem, methods, as_of, folds, loaded, other_network)
+        metrics = evaluating.evaluate(
+            problem, methods, as_of, folds, loaded, other_network, predictions, top_k
+        )
         return _evaluation(log, events, metrics)
 
     graphframes = tasks.needs_graphframes(task, methods, **settings)
     graphframes |= any(map(tasks.needs_graphframes, loaded.values()))
-    return with_log(work, events, options, graphframes=graphframes)
+    return with_log(work, events, options, *(predictions or {}).values(), graphframes=graphframes)
 
 
 @public
@@ -143,6 +149,8 @@ def score(
     as_of: Time = None,
     top_k: Count | None = None,
     nodes: Any = None,
+    exclude: Any = None,
+    pairs: Any = None,
     explain: bool = False,
     other_network: bool = False,
     max_hub_degree: int | None = None,
@@ -154,6 +162,8 @@ def score(
 
     A link model gives each node's best `top_k` partners, by default 10. A prominence model gives
     the newcomers as `id`, `score` and `rank`. `explain` adds why.
+
+    No list holds a pair of the table `exclude`. With the table `pairs`, only those are scored.
 
     >>> score(train("links", five_nodes, method="cn", horizon=1), five_nodes, nodes=[3])
        src  dst  score  rank
@@ -167,11 +177,12 @@ def score(
 
     def work(log: EventLog) -> DataFrame:
         problem = scoring.problem_for(fitted, log, blocks, **limits)
-        request = Request.read(log, top_k, explain, nodes)
+        request = Request.read(log, top_k, explain, nodes, exclude, pairs)
         rows = scoring.score(problem, fitted, log.cutoff(as_of), request, other_network)
         return log.engine.dataframe(rows)
 
-    return with_log(work, events, options, nodes, graphframes=tasks.needs_graphframes(fitted))
+    graphframes = tasks.needs_graphframes(fitted)
+    return with_log(work, events, options, nodes, exclude, pairs, graphframes=graphframes)
 
 
 @public

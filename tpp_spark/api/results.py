@@ -107,14 +107,15 @@ class Evaluation(_Reported):
 
 
 def _numbers(fold: dict[str, Any], method: dict[str, Any]) -> dict[str, Any]:
-    low, high = method["aupr_interval"]
-    return {
+    low, high = method["aupr_interval"] or (None, None)
+    lists = method.get("lists", {})
+    return {name: lists[name] for name in ("recall", "precision", "hits", "full") if lists} | {
         "aupr": method["aupr"],
         "aupr_low": low,
         "aupr_high": high,
         "positive_rate": fold["positive_rate"],
         "auc": method["auc"],
-        "top_50": method["top_k"]["50"],
+        "top_50": method["top_k"] and method["top_k"]["50"],
     }
 
 

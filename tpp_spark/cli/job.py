@@ -36,7 +36,7 @@ NOT_SETTINGS = {
     "overwrite",
     "threads",
 }
-INPUTS = ("model", "events", "nodes")
+INPUTS = ("model", "events", "nodes", "exclude", "pairs")
 SMALL_LOG_BYTES = 8 << 20
 
 Draft = TypeVar("Draft")
@@ -81,6 +81,15 @@ class Job:
         record("read", events.summary())
         log.info("Read %s", as_flags(events.describe()), extra={"keep": True})
         return events
+
+    def named(self, role: str, given: list[str] | None) -> dict[str, str]:
+        """Take note of the inputs of a repeatable NAME=PATH option."""
+        paths: dict[str, str] = {}
+        for name, _, path in (text.partition("=") for text in given or []):
+            if not (name and path) or name in paths:
+                raise InputError(f"Write `{role}` as NAME=PATH, with another name for each.")
+            paths[name] = self.sources[f"{role} {name}"] = path
+        return paths
 
     def models(self, paths: Mapping[str, str]) -> dict[str, "Model"]:
         """Spark must know of the GraphFrames jar as it starts, so local models are seen first."""

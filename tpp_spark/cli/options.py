@@ -48,8 +48,14 @@ TopK = Annotated[
 Nodes = Annotated[
     str | None, Option(metavar="FILE", help="Score only these nodes, one id per line.")
 ]
+Exclude = Annotated[
+    str | None, Option(metavar="FILE", help="A table of src, dst: pairs that no list may hold.")
+]
+OtherNetwork = Annotated[
+    bool, Option(help="The model was trained on another network: adapt its scales to this one.")
+]
 Explain = Annotated[
-    bool, Option(help="Add the common neighbours and features that contributed most.")
+    bool, Option(help="Add the common neighbours, the source, and the features that counted most.")
 ]
 Format = Annotated[
     Literal["parquet", "csv"],

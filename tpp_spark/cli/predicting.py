@@ -10,11 +10,13 @@ from tpp_spark.cli import summaries
 from tpp_spark.cli.options import (
     AsOf,
     Events,
+    Exclude,
     Explain,
     Format,
     Method,
     Methods,
     Nodes,
+    OtherNetwork,
     OutFolder,
     Overwrite,
     Task,
@@ -43,6 +45,7 @@ def predict(
     as_of: AsOf = None,
     top_k: TopK = None,
     nodes: Nodes = None,
+    exclude: Exclude = None,
     explain: Explain = False,
     format: Format = "parquet",
     overwrite: Overwrite = False,
@@ -54,13 +57,14 @@ def predict(
     """
     from tpp_spark.prediction import predict as predicting
     from tpp_spark.prediction.problem import Request
+    from tpp_spark.prediction.tasks import TASKS
 
     given = _prepared(job, task, method, settings)
     with job.folder() as result:
         log = job.read(reading)
-        request = Request.read(log, top_k, explain, nodes)
+        request = Request.read(log, top_k, explain, nodes, exclude)
         found = predicting.predict(task, log, given, method, as_of, request, job.blocks)
-        best = _write_scores(job, result, task, found.rows)
+        best = _write_scores(job, result, TASKS[task].table, found.rows)
         result.write_text("model.json", found.model.to_json())
         _write_evaluation(job, result, found.metrics)
     return partial(summaries.prediction, best, found.model, found.metrics)
@@ -74,6 +78,21 @@ def evaluate(
     settings: TaskSettings,
     reading: ReadOptions,
     methods: Methods = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="NAME=PATH", help="Also test this model; repeatable.")
+    ] = None,
+    predictions: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=PATH",
+            help="Also test this table of src, dst, score, or result folder of score; repeatable.",
+        ),
+    ] = None,
+    other_network: OtherNetwork = False,
+    top_k: Annotated[
+        int | None,
+        Option(metavar="K", min=1, help="Links: the length of the lists; by default, 10."),
+    ] = None,
     folds: Annotated[
         int, Option(metavar="N", min=1, help="Repeat at this many rolling cutoffs.")
     ] = 1,
@@ -84,14 +103,19 @@ def evaluate(
 
     tpp evaluate links events.csv --out out/links --horizon 30d
     tpp evaluate prominence events.csv --out out/stars --horizon 1y --methods degree,tpp --folds 3
+    tpp evaluate links events.csv --out out/may --horizon 1mo --predictions ours=out/2025-05-01
     """
     from tpp_spark.prediction import evaluate as evaluating
     from tpp_spark.prediction.tasks import problem_of
 
     given = _prepared(job, task, methods, settings)
+    tables = job.named("predictions", predictions)
+    models = job.models(job.named("model", model))
     with job.folder() as result:
         problem = problem_of(task, job.read(reading), given, job.blocks)
-        metrics = evaluating.evaluate(problem, methods, as_of, folds)
+        metrics = evaluating.evaluate(
+            problem, methods, as_of, folds, models, other_network, tables, top_k
+        )
         _write_evaluation(job, result, metrics)
     return partial(summaries.evaluation, metrics)
 
@@ -133,10 +157,12 @@ def score(
     as_of: AsOf = None,
     top_k: TopK = None,
     nodes: Nodes = None,
+    exclude: Exclude = None,
+    pairs: Annotated[
+        str | None, Option(metavar="FILE", help="Score this table of src, dst in place of lists.")
+    ] = None,
     explain: Explain = False,
-    other_network: Annotated[
-        bool, Option(help="The model was trained on another network: adapt its scales to this one.")
-    ] = False,
+    other_network: OtherNetwork = False,
     max_hub_degree: Annotated[
         int | None,
         Option(
@@ -158,6 +184,7 @@ def score(
 
     tpp score model.json events.csv --out out/today
     tpp score model.json events.csv --out out/few --nodes ids.txt --top-k 50 --format csv
+    tpp score model.json events.csv --out out/given --pairs pairs.csv
     """
     from tpp_spark.prediction import score as scoring
     from tpp_spark.prediction.problem import Request
@@ -170,9 +197,9 @@ def score(
     with job.folder() as result:
         log = job.read(reading)
         problem = scoring.problem_for(fitted, log, job.blocks, **limits)
-        request = Request.read(log, top_k, explain, nodes)
+        request = Request.read(log, top_k, explain, nodes, exclude, pairs)
         rows = scoring.score(problem, fitted, log.cutoff(as_of), request, other_network)
-        return _write_scores(job, result, fitted.task, rows)
+        return _write_scores(job, result, "pairs" if pairs else problem.table, rows)
 
 
 def features(
@@ -214,10 +241,8 @@ def _prepared(job: "Job", task: str, methods: str | None, settings: TaskSettings
     return given
 
 
-def _write_scores(job: "Job", result: "Result", task: str, rows: "Rows") -> Report:
-    from tpp_spark.prediction.tasks import TASKS
-
-    stored = job.write_table(result, TASKS[task].table, rows)
+def _write_scores(job: "Job", result: "Result", table: str, rows: "Rows") -> Report:
+    stored = job.write_table(result, table, rows)
     ids = [name for name in ("src", "dst", "id") if name in rows.schema.names]
     with step("Picking the best"):
         best = stored.first(2 * summaries.SHOWN_ROWS, ["-score", *ids], [*ids, "score"])

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tpp_spark.learning.model import Model
 
 SHOWN_ROWS = 10
+_SHOWN_FEATURES = 6
 
 _TRIADS = ("no edge", "one edge", "open path", "triangle")
 
@@ -45,6 +46,10 @@ def evolution(windows: Sequence[Mapping[str, Any]]) -> None:
 
 def evaluation(metrics: Mapping[str, Any]) -> None:
     for fold in metrics["folds"]:
+        if "list_verdict" in fold:
+            _lists(fold)
+        if not fold["verdict"]:
+            continue
         ranked = sorted(fold["methods"].items(), key=lambda item: -item[1]["aupr"])
         table(
             f"As of {fold['as_of']}: {fold['positives']:,} positives among {fold['candidates']:,} "
@@ -65,6 +70,29 @@ def evaluation(metrics: Mapping[str, Any]) -> None:
             say(f"Candidates hold {fold['coverage']:.0%} of {fold['new_links']:,} new links.")
 
 
+def _lists(fold: Mapping[str, Any]) -> None:
+    from tpp_spark.report import lists
+
+    methods = lists.by_recall(fold)
+    k = next(iter(methods.values()))["k"]
+    table(
+        f"Lists of {k} partners, from {fold['as_of']} to {fold['until']}",
+        ["method", "true in 100", "hits", "recall", "95% interval", "full lists"],
+        [
+            [
+                name,
+                100 * one["precision"],
+                one["hits"],
+                one["recall"],
+                " to ".join(map(shown, one["recall_interval"])),
+                f"{one['full']:.0%}",
+            ]
+            for name, one in methods.items()
+        ],
+    )
+    say("\n".join(lists.verdict([fold])))
+
+
 def scores(ids: Sequence[str], best: Sequence[Mapping[str, Any]], total: int) -> None:
     """The highest scores. A pair that both of its ends ranked is shown once."""
     once = {frozenset(row[name] for name in ids): row for row in reversed(best)}
@@ -80,7 +108,8 @@ def prediction(best: Callable[[], None], fitted: "Model", metrics: Mapping[str, 
     fold = metrics["folds"][-1]
     say(f"\nThese are for the {fitted.settings['horizon']} from {fitted.training.as_of}.")
     say(f"\nHow well it did from {fold['as_of']} to {fold['until']}", "bold")
-    say("\n".join(verdict(metrics["folds"])))
+    say("\n".join(verdict(metrics["folds"], fitted.method)))
+    _reliance(fitted)
 
 
 def model(fitted: "Model") -> None:
@@ -95,6 +124,17 @@ def model(fitted: "Model") -> None:
     table(
         f"A model of {fitted.task}", ["", ""], [(name, shown(fact)) for name, fact in facts.items()]
     )
+    _reliance(fitted)
+
+
+def _reliance(fitted: "Model") -> None:
+    from tpp_spark.prediction.scorer import Scorer
+
+    described = Scorer.of(fitted).descriptions
+    most = sorted(fitted.training.reliance.items(), key=lambda item: -item[1])[:_SHOWN_FEATURES]
+    if most:
+        rows = [(described[name], f"{share:.0%}") for name, share in most]
+        table("What the model relies on most", ["feature", "share"], rows)
 
 
 def inspection(facts: Mapping[str, Any], events: str, reading: ReadOptions) -> None:
@@ -122,7 +162,7 @@ def inspection(facts: Mapping[str, Any], events: str, reading: ReadOptions) -> N
         ]
         table("Over time", ["from", "events", "new nodes", ""], rows)
     if facts["two_sided"]:
-        say("\nThis log is two-sided, like users and items: it has no triangles to close.")
+        say("\nThis log is two-sided, like users and items: partners are on the other side.")
     command = facts["suggested"]["command"].split()
     options = facts["suggested"]["options"] | reading.model_dump(exclude_defaults=True)
     words = ["tpp", *command, events, "--out", f"out/{command[0]}"]

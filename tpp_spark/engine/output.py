@@ -16,6 +16,7 @@ from tpp_spark.errors import InputError
 from tpp_spark.storage import files
 
 _FORMULA = r"^[=+\-@\t\r]"
+GUARDED_FORMULA = rf"^'({_FORMULA[1:]})"
 _NEGATIVE_NUMBER = r"^-(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\z"
 _TEXT = pa.large_string()
 

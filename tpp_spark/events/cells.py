@@ -8,6 +8,9 @@ import pyarrow.compute as pc
 
 from tpp_spark.kernels.jit import Array
 
+#: How R, MySQL, pandas and spreadsheets write a missing value.
+MISSING = r"|NA|N/A|n/a|#N/A|\\N|NULL|null|None|NaN|nan|<NA>"
+
 
 def mask(flags: pa.Array) -> Array:
     """With false for null."""
@@ -16,6 +19,20 @@ def mask(flags: pa.Array) -> Array:
 
 def matching(texts: pa.Array, pattern: str) -> Array:
     return mask(pc.match_substring_regex(texts, f"^(?:{pattern})$"))
+
+
+def numbers_in(column: pa.Array) -> tuple[Array, Array]:
+    """As floats, with NaN for a missing value; and the rows that hold something else."""
+    if column.type in (pa.string(), pa.large_string()):
+        texts = pc.ascii_trim(column, " ")
+        is_number = matching(texts, r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf))")
+        others = ~is_number & ~matching(texts.fill_null(""), MISSING)
+        column = pc.if_else(is_number, pc.ascii_ltrim(texts, "+"), None)
+    elif pa.types.is_nested(column.type) or pa.types.is_temporal(column.type):
+        return np.full(len(column), np.nan), np.ones(len(column), np.bool_)
+    else:
+        others = np.zeros(len(column), np.bool_)
+    return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), others
 
 
 def bytes_of(texts: pa.Array) -> tuple[Array, Array]:

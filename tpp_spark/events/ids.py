@@ -78,6 +78,10 @@ def converted(column: pa.Array, kind: pa.DataType, is_decoded: bool) -> tuple[pa
     return ids, faults if misfits is None else faults | {Status.NOT_INTEGER: misfits}
 
 
+def prefixed(ids: pa.Array, prefix: str) -> pa.Array:
+    return pc.binary_join_element_wise(pa.scalar(prefix, TEXT), ids.cast(TEXT), pa.scalar("", TEXT))
+
+
 def hashes_of(ids: pa.Array) -> Array:
     """Of each id as text, so that 7 and "7" are sampled alike."""
     data, bounds = bytes_of(ids.cast(BYTES if ids.type == BYTES else TEXT))

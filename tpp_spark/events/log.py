@@ -43,7 +43,8 @@ class EventLog:
     rows: int
     self_loops: int = 0
     skipped: int = 0
-    two_sided: bool = False
+    #: Where the two id columns name two kinds of node, what was put before the ids of each.
+    prefixes: dict[str, str] = field(default_factory=dict)
     #: The column that plays each role.
     columns: dict[str, str] = field(default_factory=dict)
     #: What else was understood, such as the delimiter or the date format, for the manifest.
@@ -55,6 +56,10 @@ class EventLog:
     @property
     def engine(self) -> Engine:
         return self.events.engine
+
+    @property
+    def two_sided(self) -> bool:
+        return bool(self.prefixes)
 
     def on(self, engine: Engine) -> "EventLog":
         """This log, moved to another engine."""

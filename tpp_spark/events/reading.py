@@ -5,11 +5,10 @@ from operator import add
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tpp_spark.engine.parcels import Engine, Parcels
 from tpp_spark.errors import InputError
-from tpp_spark.events.ids import TEXT
+from tpp_spark.events.ids import TEXT, prefixed
 from tpp_spark.events.infer.roles import Roles, assign_roles
 from tpp_spark.events.infer.units import UNIX_UNITS, axis_of_unit, digit_format, settle_unit
 from tpp_spark.events.instants import years_to_instants
@@ -58,8 +57,11 @@ def read_events(engine: Engine, source: Any, options: ReadOptions) -> EventLog:
         engine.reserve(pairs * event_bytes)
         details |= groups
     labels = {role: sheet.label(at) for role, at in roles.positions.items()}
-    if roles.two_sided:
-        events = events.map(lambda some: _kept_apart(some, labels))
+    prefixes = {}
+    if roles.two_sided:  # So that user 7 and item 7 stay two nodes.
+        alike = labels["src"] == labels["dst"]
+        prefixes = {end: f"{end if alike else labels[end]}:" for end in ("src", "dst")}
+        events = events.map(lambda some: _kept_apart(some, prefixes))
     if scan.axis and scan.axis.unit == "years":
         events = events.map(_on_the_calendar)
     if events is not scan.rows or len(tally.times) > 1:
@@ -74,7 +76,7 @@ def read_events(engine: Engine, source: Any, options: ReadOptions) -> EventLog:
         rows=counts.total() - counts[Status.COMMENT],
         self_loops=counts[Status.SELF_LOOP],
         skipped=sum(scan.faults.values()),
-        two_sided=roles.two_sided,
+        prefixes=prefixes,
         columns=labels,
         details=details,
     )
@@ -117,12 +119,9 @@ def _tallied(events: Parcels[pa.Table]) -> tuple[Parcels[pa.Table], Tally]:
     return events, events.map(lambda some: Tally.of(some, sealed=sealed)).reduce(add)
 
 
-def _kept_apart(events: pa.Table, labels: dict[str, str]) -> pa.Table:
-    """Prefix each id with its column's name, so that user 7 and item 7 stay two nodes."""
+def _kept_apart(events: pa.Table, prefixes: dict[str, str]) -> pa.Table:
     for at, end in enumerate(("src", "dst")):
-        side = labels[end] if labels["src"] != labels["dst"] else end
-        parts = pa.scalar(side, TEXT), events[end].cast(TEXT), pa.scalar(":", TEXT)
-        events = events.set_column(at, end, pc.binary_join_element_wise(*parts))
+        events = events.set_column(at, end, prefixed(events[end], prefixes[end]))
     return events
 
 

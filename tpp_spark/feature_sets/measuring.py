@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +18,7 @@ from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.jit import Array
 
 if TYPE_CHECKING:
-    from tpp_spark.events.time import Duration
+    from tpp_spark.events.time import Duration, Interval
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Cutoff:
     since: int | None = None
     max_hub_degree: int | None = None
     seed: int = 0
+    #: Whether links only join sources to targets, as with users and items.
+    two_sided: bool = False
 
     @property
     def clock(self) -> Clock:
@@ -51,6 +53,9 @@ class Cutoff:
     def snapshot(self) -> Snapshot:
         return self.network.snapshot(self.as_of, self.since)
 
+    def future(self) -> Interval:
+        return self.as_of, self.horizon.shift(self.as_of, 1)
+
 
 #: Adds the columns that need the events themselves.
 Reading = Callable[[History, Block, Clock], Block]
@@ -59,19 +64,21 @@ Measure = Callable[[Snapshot, Cutoff], Snapshot]
 
 @dataclass(frozen=True)
 class Features:
-    """Named columns, computed from a `Block` of nodes or a batch of `Pairs`.
+    """Columns with plain descriptions, computed from a `Block` of nodes or a batch of pairs.
 
     Readings and measures add what `compute` needs to the snapshot; those that several sets
     share run once. Models store `version`, so raise it when a column changes its meaning.
     """
 
     name: str
-    columns: tuple[str, ...]
-    compute: Callable[[Any], Sequence[Array] | Array]
+    columns: Mapping[str, str] = field(hash=False)
+    compute: Callable[[Any], Sequence[Array] | Array] = field(compare=False)
     readings: tuple[Reading, ...] = ()
     measures: tuple[Measure, ...] = ()
     reads: Reads = field(default_factory=Reads)
     version: int = 1
+    #: Whether it needs `Pairs` with their two-paths, or only their `Ends`.
+    needs_paths: bool = True
     # For pair features affine in (common neighbours, smaller degree, larger degree, 1): their
     # matrix, given the snapshot's constants. A linear model then folds into four numbers.
     affine: Callable[[dict[str, Any]], Array] | None = None
@@ -80,29 +87,50 @@ class Features:
 
     def only(self, columns: Sequence[str]) -> Features:
         """These columns in this order, for a model from before the set gained others."""
-        if tuple(columns) == self.columns:
+        if list(columns) == list(self.columns):
             return self
-        rows, compute = [self.columns.index(column) for column in columns], self.compute
+        rows, compute = [list(self.columns).index(column) for column in columns], self.compute
 
         def chosen(subject: Any) -> list[Array]:
             computed = compute(subject)
             return [computed[row] for row in rows]
 
-        return replace(self, columns=tuple(columns), compute=chosen, affine=None)
+        described = {column: self.columns[column] for column in columns}
+        return replace(self, columns=described, compute=chosen, affine=None)
 
 
 def measure(cutoff: Cutoff, sets: Iterable[Features]) -> Snapshot:
     """The snapshot at a cutoff, with node hashes and all that these features need."""
-    sets, clock = list(sets), cutoff.clock
+    sets = list(sets)
     for limit in dict.fromkeys(features.limit for features in sets):
         if limit:
             limit(cutoff.snapshot())
-    readings = dict.fromkeys(reading for features in sets for reading in features.readings)
-    timed = [partial(reading, clock=clock) for reading in readings]  # type: ignore[call-arg]
-    snapshot = cutoff.network.snapshot(cutoff.as_of, cutoff.since, timed).map(with_hashes)
+    blocks = cutoff.network.histories.map(block_reader(cutoff, readings_of(sets)))
+    return with_measures(cutoff.network.snapshot_of(blocks), cutoff, sets)
+
+
+def block_reader(cutoff: Cutoff, readings: Iterable[Reading]) -> Callable[[History], Block]:
+    """Readings see only the events before the cutoff."""
+    since, clock, distinct = cutoff.since, cutoff.clock, dict.fromkeys(readings)
+
+    def read(history: History) -> Block:
+        history = history.between(since, clock.as_of)
+        block = with_hashes(history.block())
+        for reading in distinct:
+            block = reading(history, block, clock)
+        return block
+
+    return read
+
+
+def with_measures(snapshot: Snapshot, cutoff: Cutoff, sets: Iterable[Features]) -> Snapshot:
     for add in dict.fromkeys(add for features in sets for add in features.measures):
         snapshot = add(snapshot, cutoff)
     return snapshot
+
+
+def readings_of(sets: Iterable[Features]) -> list[Reading]:
+    return [reading for features in sets for reading in features.readings]
 
 
 def reads_of(sets: Iterable[Features]) -> Reads:
@@ -115,4 +143,7 @@ def columns_of(sets: Iterable[Features]) -> list[str]:
 
 def matrix(sets: Iterable[Features], subject: Any) -> Array:
     """One row per feature and one column per node or pair."""
-    return np.array([row for features in sets for row in features.compute(subject)], np.float64)
+    parts = [features.compute(subject) for features in sets]
+    if all(isinstance(part, np.ndarray) for part in parts):  # These keep their own precision.
+        return np.concatenate(parts) if len(parts) > 1 else np.asarray(parts[0])
+    return np.array([row for part in parts for row in part], np.float64)

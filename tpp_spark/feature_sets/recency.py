@@ -11,8 +11,9 @@ import numpy as np
 from tpp_spark.feature_sets.measuring import Clock
 from tpp_spark.graph.blocks import Block
 from tpp_spark.graph.history import History
+from tpp_spark.kernels.ages import arc_ages
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.segments import sort_ties, sums
+from tpp_spark.kernels.segments import sort_ties
 
 
 def fade(age: Array) -> Array:
@@ -22,13 +23,8 @@ def fade(age: Array) -> Array:
 
 def contact_ages(history: History, block: Block, clock: Clock) -> Block:
     """Arc columns `first_age`, `last_age` and `busy`, the faded count of the pair's events."""
-    ages, starts = (clock.as_of - history.times) / clock.horizon, history.arc_offsets[:-1]
-    columns = {
-        "first_age": np.maximum.reduceat(ages, starts),
-        "last_age": np.minimum.reduceat(ages, starts),
-        "busy": sums(fade(ages), history.arc_offsets),
-    }
-    return block.with_arcs(**{name: column.astype(np.float32) for name, column in columns.items()})
+    first, last, busy = arc_ages(history.times, history.arc_offsets, clock.as_of, clock.horizon)
+    return block.with_arcs(first_age=first, last_age=last, busy=busy)
 
 
 def occasions(history: History, clock: Clock) -> tuple[Array, Array]:

@@ -14,6 +14,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from tpp_spark.graph.lists import Lists
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import group, maxima, sums
 
@@ -88,6 +89,7 @@ class Block:
     neighbours: Array
     nodes: Columns
     arcs: Columns = field(default_factory=dict)
+    lists: dict[str, Lists] = field(default_factory=dict)
     # Of the whole snapshot, once the blocks have heard from each other.
     size: Size = Size(0, 0)
 
@@ -110,12 +112,27 @@ class Block:
     def with_arcs(self, **columns: Array) -> Block:
         return replace(self, arcs=self.arcs | columns)
 
+    def with_lists(self, **lists: Lists) -> Block:
+        return replace(self, lists=self.lists | lists)
+
+    def contacts(self, *channels: str) -> Lists:
+        """The neighbours as lists, with these arc columns, which hold levels."""
+        return Lists(self.offsets, self.neighbours).with_levels(**select(self.arcs, channels))
+
+    def rows_of(self, lists: Lists) -> Columns:
+        """The entries of its nodes' lists, as the codes `node` and `partner`."""
+        return {"node": lists.per_entry(self.codes), "partner": lists.members}
+
     def with_ids(self) -> Block:
         """With the ids as node column `id`, for results that name nodes of other blocks."""
         return self.with_nodes(id=self.ids.to_numpy(zero_copy_only=False))
 
-    def without(self, *arc_columns: str) -> Block:
-        return replace(self, arcs={k: v for k, v in self.arcs.items() if k not in arc_columns})
+    def without(self, *names: str) -> Block:
+        """Without these arc columns or lists, so that later shuffles don't carry them."""
+        arcs, lists = (
+            {k: v for k, v in d.items() if k not in names} for d in (self.arcs, self.lists)
+        )
+        return replace(self, arcs=arcs, lists=lists)  # type: ignore[arg-type]
 
     def without_arcs(self) -> Block:
         return replace(self, neighbours=self.neighbours[:0], arcs={})

@@ -37,6 +37,9 @@ class History:
         """Whether the node was each event's source."""
         return (self.events["key"] & 1).astype(np.bool_)
 
+    def sent_at(self, events: Array) -> Array:
+        return (self.events["key"][events] & 1).astype(np.bool_)
+
     @property
     def places(self) -> Array:
         """The node of each event."""

@@ -11,14 +11,15 @@ import pyarrow.compute as pc
 from tpp_spark.engine.parcels import Parcels, shuffle
 from tpp_spark.events.ids import hashes_of
 from tpp_spark.graph.blocks import Block, Columns, deal, locate
+from tpp_spark.graph.network import Network
 from tpp_spark.graph.snapshot import Snapshot
 
 
 def named(
-    tables: Parcels[Columns], snapshot: Snapshot, codes: str, ids: str, then_by: str | None = None
+    tables: Parcels[Columns], network: Network, codes: str, ids: str, then_by: str | None = None
 ) -> Parcels[Columns]:
     """Replace column `codes` by column `ids`. With `then_by`, sort by the two within a block."""
-    blocks = snapshot.blocks
+    blocks = network.blocks
 
     def post(columns: Columns) -> Iterator[tuple[int, pa.Table]]:
         table = pa.table(columns)
@@ -39,7 +40,7 @@ def named(
             columns[ids] = known.take(columns.pop(codes).to_numpy() // blocks)
             yield columns
 
-    own = snapshot.parcels.map(lambda block: (block.number, block.ids))
+    own = network.histories.map(lambda history: (history.number, history.ids))
     return shuffle([tables.flat_map(post), own], blocks, receive)
 
 

@@ -84,4 +84,7 @@ class Network:
                 block = reading(history, block)
             return block
 
-        return Snapshot(self.histories.map(cut), self.blocks, self.id_type)
+        return self.snapshot_of(self.histories.map(cut))
+
+    def snapshot_of(self, blocks: Parcels[Block]) -> Snapshot:
+        return Snapshot(blocks, self.blocks, self.id_type)

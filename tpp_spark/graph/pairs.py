@@ -13,6 +13,7 @@ from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather, maxima, sums
 
 if TYPE_CHECKING:
+    from tpp_spark.graph.pair_tiles import PairTile
     from tpp_spark.graph.tiles import Tile
 
 
@@ -26,30 +27,17 @@ class Paths:
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """Which end is `s` depends on the blocks, so features must treat the two alike.
+class Ends:
+    """Which end is `s` depends on the blocks, so features must treat the two alike."""
 
-    Adamic-Adar, for one, is `pairs.sum(1 / np.log(pairs.centres("degree")))`.
-    """
-
-    tile: Tile
+    tile: PairTile
     s: Array
     t: Array
-    common: Array
-    find_paths: Callable[[], Paths]
-    # The weighted count of two-paths, if `Tile.candidates` was asked for one.
-    weighted: Array | None = None
+    #: Whether `s` is the node that asked, and `t` its partner.
+    forward: Array | np.bool_
 
     def __len__(self) -> int:
         return len(self.s)
-
-    @cached_property
-    def paths(self) -> Paths:
-        return self.find_paths()
-
-    @cached_property
-    def path_centres(self) -> Array:
-        return gather(self.tile.centre_of, self.paths.to_s)
 
     def ends(self, column: str) -> tuple[Array, Array]:
         """A node column at `s` and at `t`, by pair."""
@@ -59,6 +47,25 @@ class Pairs:
     def smaller_larger(self, column: str) -> tuple[Array, Array]:
         at_s, at_t = self.ends(column)
         return np.minimum(at_s, at_t), np.maximum(at_s, at_t)
+
+
+@dataclass(frozen=True)
+class Pairs(Ends):
+    """With their two-paths. Adamic-Adar is `pairs.sum(1 / np.log(pairs.centres("degree")))`."""
+
+    tile: Tile
+    common: Array
+    find_paths: Callable[[], Paths]
+    # The weighted count of two-paths, if `Tile.candidates` was asked for one.
+    weighted: Array | None = None
+
+    @cached_property
+    def paths(self) -> Paths:
+        return self.find_paths()
+
+    @cached_property
+    def path_centres(self) -> Array:
+        return gather(self.tile.centre_of, self.paths.to_s)
 
     def arcs(self, column: str) -> tuple[Array, Array]:
         """An arc column from the common neighbour to `s` and to `t`, by two-path."""

@@ -8,13 +8,14 @@ bounded both by edges x blocks and by the number of two-paths.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
 from tpp_spark.graph.blocks import Block, Columns, deal, locate, select, take
+from tpp_spark.graph.lists import Lists
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import offsets_of, within
 
@@ -23,13 +24,16 @@ from tpp_spark.kernels.segments import offsets_of, within
 class Reads:
     """The columns that travel to tiles: of the ends, of the centres, and of arcs and edges.
 
-    An arc's columns are those at its centre; an edge's are those at its end `s`.
+    An arc's columns are those at its centre; an edge's are those at its end `s`. The ends also
+    bring these `lists`, and their neighbours as the list "contacts" with the levels `contacts`.
     """
 
     ends: tuple[str, ...] = ()
     centres: tuple[str, ...] = ()
     arcs: tuple[str, ...] = ()
     edges: tuple[str, ...] = ()
+    lists: tuple[str, ...] = ()
+    contacts: tuple[str, ...] = ()
 
     def __or__(self, other: Reads) -> Reads:
         both = zip(vars(self).values(), vars(other).values(), strict=True)
@@ -52,7 +56,15 @@ class Side:
     block: int
     size: int
     nodes: Columns
-    edges: Columns | None
+    lists: dict[str, Lists]
+    edges: Columns | None = None
+
+    @classmethod
+    def of(cls, block: Block, reads: Reads) -> Side:
+        lists = {name: block.lists[name] for name in reads.lists}
+        if reads.contacts:
+            lists["contacts"] = block.contacts(*reads.contacts)
+        return cls(block.number, len(block.ids), select(block.nodes, reads.ends), lists)
 
 
 @dataclass(frozen=True)
@@ -73,6 +85,19 @@ def tile_address(low: Any, high: Any, blocks: int) -> Any:
     return np.where(low == high, tile_count(blocks) - blocks + low, apart)
 
 
+def tiles_of(block: Block) -> Array:
+    """The tile that joins this block with each block."""
+    others = np.arange(block.blocks)
+    return tile_address(
+        np.minimum(block.number, others), np.maximum(block.number, others), block.blocks
+    )  # type: ignore[no-any-return]
+
+
+def post_sides(block: Block, reads: Reads) -> Iterator[tuple[int, Side]]:
+    side = Side.of(block, reads)
+    return ((address, side) for address in tiles_of(block))
+
+
 def post_slices(
     block: Block, reads: Reads, through: str | None = None, touching: str | None = None
 ) -> Iterator[tuple[int, Any]]:
@@ -86,15 +111,14 @@ def post_slices(
     members = block.neighbours // blocks
     into = block.arcs_by_block()
 
-    for other in range(blocks):
+    for other, (address, side) in enumerate(post_sides(block, reads)):
         edges = None
         if other >= block.number:
             rows = into[other]
             if other == block.number:
                 rows = rows[owners[rows] < members[rows]]
             edges = take({"s": owners, "t": members} | select(block.arcs, reads.edges), rows)
-        side = Side(block.number, size, select(block.nodes, reads.ends), edges)
-        yield tile_address(min(block.number, other), max(block.number, other), blocks), side
+        yield address, replace(side, edges=edges)
 
     if through is not None:
         into = [rows[block.arcs[through][rows]] for rows in into]
@@ -113,8 +137,8 @@ def post_slices(
         rows = np.flatnonzero(joined & (touched[low] | touched[high]))
         slices = Slices(
             take(centres, rows),
-            [sizes[side][rows] for side in sides],
-            [take(arcs[side], within(offsets[side], rows)) for side in sides],
+            [sizes[one][rows] for one in sides],
+            [take(arcs[one], within(offsets[one], rows)) for one in sides],
         )
         yield tile_address(low, high, blocks), slices
 

@@ -10,18 +10,21 @@ import numpy as np
 import pyarrow as pa
 
 from tpp_spark.engine.parcels import Parcels, Rows, shuffle
-from tpp_spark.graph.blocks import Block, Columns, Size, select, take, to_blocks
+from tpp_spark.graph.blocks import Block, Columns, Size, concat, pair_keys, select, take, to_blocks
+from tpp_spark.graph.lists import Lists
+from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.slices import (
     PairRows,
     Reads,
     post_pairs,
+    post_sides,
     post_slices,
     tile_address,
     tile_count,
 )
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.segments import run_starts
+from tpp_spark.kernels.segments import gather, run_starts
 
 T = TypeVar("T")
 
@@ -36,6 +39,7 @@ class Snapshot:
     # Small values and rows about pairs, for the tiles.
     constants: dict[str, Any] = field(default_factory=dict)
     attached: tuple[Parcels[tuple[int, PairRows]], ...] = ()
+    own_pairs: dict[str, Callable[[Block], Columns]] = field(default_factory=dict)
 
     def map(self, transform: Callable[[Block], Block]) -> Snapshot:
         return replace(self, parcels=self.parcels.map(transform))
@@ -56,34 +60,99 @@ class Snapshot:
         posted = tables.flat_map(lambda rows: post_pairs(PairRows(name, rows), blocks))
         return replace(self, attached=(*self.attached, posted))
 
+    def with_own_pairs(self, name: str, rows: Callable[[Block], Columns]) -> Snapshot:
+        """The same for rows that each block makes as it goes to the tiles."""
+        return replace(self, own_pairs=self.own_pairs | {name: rows})
+
+    def exchange(
+        self,
+        post: Callable[[Block], Iterable[tuple[int, Any]]],
+        receive: Callable[[Block, list[Any]], Block],
+        leave: Sequence[str] = (),
+    ) -> Snapshot:
+        """Each block sends messages to blocks, leaves some lists behind, and gets its own."""
+
+        def send(block: Block) -> Iterator[tuple[int, Any]]:
+            yield block.number, block.without(*leave)
+            yield from post(block)
+
+        mail = [self.parcels.flat_map(send)]
+        return replace(self, parcels=shuffle(mail, self.blocks, lambda m: [receive(*_opened(m))]))
+
     def with_neighbours(
         self, columns: Sequence[str], transform: Callable[[Block, Columns], Block]
     ) -> Snapshot:
         """Show `transform` each block with these node columns at the far end of its arcs."""
 
-        def receive(inbox: Iterator[Any]) -> Iterator[Block]:
-            block, borders = _own_block(inbox)
+        def receive(block: Block, borders: list[_Border]) -> Block:
             size = _whole(border.share for border in borders)
-            yield transform(replace(block, size=size), _at_neighbours(block, borders))
+            rows, nodes = _rows_of_arcs(block, borders), concat([b.nodes for b in borders])
+            far = {name: gather(column, rows) for name, column in nodes.items()}
+            return transform(replace(block, size=size), far)
 
-        posted = self.parcels.flat_map(lambda block: _post_borders(block, columns))
-        return replace(self, parcels=shuffle([posted], self.blocks, receive))
+        return self.exchange(lambda block: _post_borders(block, columns), receive)
+
+    def with_neighbours_lists(
+        self, name: str, transform: Callable[[Block, Lists, Array], Block]
+    ) -> Snapshot:
+        """Show it the neighbours' lists of this name, and which of those is at each arc's end."""
+
+        def receive(block: Block, borders: list[_Border]) -> Block:
+            rows, heard = _rows_of_arcs(block, borders), [b.lists[name] for b in borders]
+            borders.clear()
+            joined = Lists.joined(heard)
+            del heard
+            return transform(block, joined, rows)
+
+        return self.exchange(lambda block: _post_borders(block, (), [name]), receive, [name])
+
+    def with_rows(
+        self, tables: Parcels[Columns], receive: Callable[[Block, list[Columns]], Block]
+    ) -> Snapshot:
+        """Show each block the rows whose `node` is one of its own."""
+        blocks = self.blocks
+        own = self.parcels.map(lambda block: (block.number, block))
+        posted = tables.flat_map(lambda rows: to_blocks(rows, "node", blocks))
+        return replace(
+            self, parcels=shuffle([own, posted], blocks, lambda m: [receive(*_opened(m))])
+        )
 
     def with_credits(self, credits: Parcels[Columns]) -> Snapshot:
         """Add the columns that these rows make: see `Block.credited`."""
-        blocks = self.blocks
-        own = self.parcels.map(lambda block: (block.number, block))
-        posted = credits.flat_map(lambda rows: to_blocks(rows, "node", blocks))
-        return replace(self, parcels=shuffle([own, posted], blocks, _credit))
+        return self.with_rows(credits, Block.credited)
+
+    def with_lists(self, name: str, tables: Parcels[Columns]) -> Snapshot:
+        """Each `node` gets the sorted list of its distinct `partner`s in these rows."""
+
+        def receive(block: Block, mail: list[Columns]) -> Block:
+            keys = [pair_keys(rows["node"] // block.blocks, rows["partner"]) for rows in mail]
+            lists = Lists.of_keys(np.concatenate([np.empty(0, np.int64), *keys]), len(block.ids))
+            return block.with_lists(**{name: lists})
+
+        return self.with_rows(tables, receive)
 
     def tiles(
         self, reads: Reads, through: str | None = None, touching: str | None = None
     ) -> Parcels[Tile]:
         """The self-join. `through` and `touching` confine its two-paths: see `post_slices`."""
-        blocks, constants = self.blocks, self.constants
-        posted = self.parcels.flat_map(lambda block: post_slices(block, reads, through, touching))
-        senders = [posted, *self.attached]
-        return shuffle(senders, tile_count(blocks), lambda inbox: [Tile(inbox, blocks, constants)])
+        return self._joined(Tile, lambda block: post_slices(block, reads, through, touching))
+
+    def pair_tiles(self, reads: Reads) -> Parcels[PairTile]:
+        """Tiles without two-paths, for the attached pairs alone."""
+        return self._joined(PairTile, lambda block: post_sides(block, reads))
+
+    def _joined(
+        self, kind: Callable[..., T], post: Callable[[Block], Iterable[tuple[int, Any]]]
+    ) -> Parcels[T]:
+        blocks, constants, own = self.blocks, self.constants, self.own_pairs
+
+        def send(block: Block) -> Iterator[tuple[int, Any]]:
+            yield from post(block)
+            for name, rows in own.items():
+                yield from post_pairs(PairRows(name, rows(block)), blocks)
+
+        senders = [self.parcels.flat_map(send), *self.attached]
+        return shuffle(senders, tile_count(blocks), lambda inbox: [kind(inbox, blocks, constants)])
 
     def with_tile_credits(
         self,
@@ -112,7 +181,9 @@ class Snapshot:
                 yield from to_blocks(rows, "node", blocks)
 
         joined = shuffle([self.parcels.flat_map(post)], tile_count(blocks), join)
-        return replace(self, parcels=shuffle([joined], blocks, _credit))
+        return replace(
+            self, parcels=shuffle([joined], blocks, lambda m: [Block.credited(*_opened(m))])
+        )
 
     def schema(self, ids: Sequence[str], **others: Any) -> pa.Schema:
         """A result's schema: columns of ids, then the others."""
@@ -135,6 +206,7 @@ class _Border:
     block: int
     places: Array
     nodes: Columns
+    lists: dict[str, Lists]
     share: tuple[int, int]
 
 
@@ -147,36 +219,31 @@ def _whole(shares: Iterable[tuple[int, int]]) -> Size:
     return Size(nodes, arcs // 2)
 
 
-def _post_borders(block: Block, columns: Sequence[str]) -> Iterator[tuple[int, Any]]:
-    yield block.number, block
+def _post_borders(
+    block: Block, columns: Sequence[str], lists: Sequence[str] = ()
+) -> Iterator[tuple[int, _Border]]:
     owners = block.per_arc(np.arange(len(block.ids), dtype=np.uint32))
     nodes, share = select(block.nodes, columns), _share(block)
     for other, arcs in enumerate(block.arcs_by_block()):
         places = owners[arcs]
         places = places[run_starts(places)]
-        yield other, _Border(block.number, places, take(nodes, places), share)
+        theirs = {name: block.lists[name].of_nodes(places) for name in lists}
+        yield other, _Border(block.number, places, take(nodes, places), theirs, share)
 
 
-def _at_neighbours(block: Block, borders: list[_Border]) -> Columns:
-    far = {name: np.empty(len(block.neighbours), v.dtype) for name, v in borders[0].nodes.items()}
-    into = block.arcs_by_block()
+def _rows_of_arcs(block: Block, borders: list[_Border]) -> Array:
+    """Where each arc's far end is, among the nodes of all borders."""
+    found, into, first = np.empty(len(block.neighbours), np.uint32), block.arcs_by_block(), 0
     # Blocks differ in size by one node at most.
-    rows = np.empty(len(block.ids) + 1, np.intp)
+    rows = np.empty(len(block.ids) + 1, np.uint32)
     for border in borders:
         arcs = into[border.block]
-        rows[border.places] = np.arange(len(border.places))
-        found = rows.take(block.neighbours[arcs] // block.blocks)
-        for name, column in far.items():
-            column[arcs] = border.nodes[name][found]
-    return far
+        rows[border.places] = np.arange(first, first := first + len(border.places))
+        found[arcs] = gather(rows, block.neighbours[arcs] // block.blocks)
+    return found
 
 
-def _own_block(inbox: Iterator[Any]) -> tuple[Block, list[Any]]:
+def _opened(inbox: Iterator[Any]) -> tuple[Block, list[Any]]:
     mail = list(inbox)
     (block,) = (message for message in mail if isinstance(message, Block))
     return block, [message for message in mail if message is not block]
-
-
-def _credit(inbox: Iterator[Any]) -> Iterator[Block]:
-    block, credits = _own_block(inbox)
-    yield block.credited(credits)

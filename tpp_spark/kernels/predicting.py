@@ -24,6 +24,17 @@ def affine_in_degrees(s: Array, t: Array, common: Array, degree: Array, weights:
 
 
 @kernel
+def linear(features: Array, mean: Array, slopes: Array, intercept: float) -> Array:
+    """Not a matrix product, whose rounding depends on a case's place in the batch."""
+    totals = np.full(features.shape[1], intercept)
+    for row in range(len(features)):
+        centre, slope = mean[row], slopes[row]
+        for case in range(len(totals)):
+            totals[case] += (features[row, case] - centre) * slope
+    return totals
+
+
+@kernel
 def sum_of_trees(
     features: Array, bounds: Array, depths: Array, splits: tuple[Array, Array, Array], value: Array
 ) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tpp_spark.kernels.jit import Array, kernel
+from tpp_spark.kernels.jit import Array, kernel, prefetch
 
 
 def offsets_of(sizes: Array) -> Array:
@@ -118,3 +118,12 @@ def sort_ties(keys: Array, values: Array) -> None:
                 values[place] = value
             gap = 1 if gap == 2 else gap * 5 // 11
         begin = end
+
+
+@kernel
+def gather_rows(table: Array, rows: Array, out: Array) -> None:
+    """`out[:] = table[rows].T`. A row of 16 singles is one cache line."""
+    for index in range(len(rows)):
+        prefetch(table, np.uint64(rows[min(index + 16, len(rows) - 1)]) * np.uint64(table.shape[1]))
+        for column in range(table.shape[1]):
+            out[column, index] = table[rows[index], column]

@@ -30,6 +30,7 @@ from tpp_spark.learning.sample import BAGS, LARGE_BAGS, Sample
 
 MEMBERS_PER_BAG = 10
 BINS = 255
+_RELIANCE_CASES = 5000
 
 T = TypeVar("T")
 
@@ -45,14 +46,18 @@ def _ridge(sample: Sample, random: np.random.Generator) -> Linear:
     """A strong ridge. Base rates drift, so while fitting each cutoff has an intercept."""
     # The factor weakens the ridge on the intercepts.
     intercepts = 3.0 * (sample.cutoffs[:, None] == np.unique(sample.cutoffs))
-    return _linear(sample, sample.large_bags(random), intercepts, C=0.01)
+    return _linear(
+        sample, sample.large_bags(random), intercepts, C=0.02 if sample.undersample else 0.01
+    )
 
 
 def _linear(sample: Sample, bags: Iterable[Array], intercepts: Array, C: float) -> Linear:
     from sklearn.linear_model import LogisticRegression
 
     mean, scale = scaler(sample.features, sample.weights)
-    cases = np.c_[(sample.features.T - mean) / scale, intercepts]
+    cases = np.empty((len(sample.labels), len(mean) + intercepts.shape[1]))
+    standardised, cases[:, len(mean) :] = cases[:, : len(mean)], intercepts
+    np.divide(np.subtract(sample.features.T, mean, out=standardised), scale, out=standardised)
 
     def member(rows: Array, _: int) -> Array:
         fit = LogisticRegression(C=C, solver="newton-cholesky")
@@ -188,7 +193,15 @@ def fit(
     """
     chosen = replace(sample, features=sample.features[rows])
     predictor = LEARNERS[learner](chosen, np.random.default_rng(seed))
-    predictor = predictor.shifted(base_rate_shift(predictor.log_odds(chosen.features), chosen))
+    scores = predictor.log_odds(chosen.features)
+    predictor = predictor.shifted(shift := base_rate_shift(scores, chosen))
     if not isinstance(predictor, Linear):
         return predictor, None
-    return predictor, Calibration.fit(predictor.log_odds(chosen.features), chosen)
+    return predictor, Calibration.fit(scores + shift, chosen)
+
+
+def reliance(predictor: Predictor, sample: Sample, rows: list[int]) -> list[float]:
+    """Each feature's share of the spread in the contributions to some of the cases."""
+    some = sample.features[:, :: -(-len(sample.labels) // _RELIANCE_CASES)][rows]
+    spread = predictor.contributions(some).std(axis=1)
+    return np.round(spread / max(spread.sum(), 1e-12), 4).tolist()  # type: ignore[no-any-return]

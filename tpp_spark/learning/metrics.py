@@ -110,9 +110,9 @@ def compare(rankings: dict[str, Ranking], seed: int) -> tuple[dict[str, Any], di
         counts = ranking.counts()
         methods[name] = {
             "aupr": aupr(*counts),
-            "aupr_interval": _interval(drawn[name][0]),
+            "aupr_interval": interval(drawn[name][0]),
             "auc": auc(*counts),
-            "auc_interval": _interval(drawn[name][1]),
+            "auc_interval": interval(drawn[name][1]),
             "top_k": {str(k): float(top(*counts, k)) for k in TOP_KS},
             "curves": curves(*counts),
         }
@@ -120,14 +120,14 @@ def compare(rankings: dict[str, Ranking], seed: int) -> tuple[dict[str, Any], di
     leads = {
         name: {
             "ratio": methods[best]["aupr"] / methods[name]["aupr"],  # type: ignore[operator]
-            "interval": _interval(drawn[best][0] / drawn[name][0]),
+            "interval": interval(drawn[best][0] / drawn[name][0]),
         }
         for name in others
     }
     return methods, {"best": best, "leads": leads}
 
 
-def _interval(values: Array) -> list[float]:
+def interval(values: Array) -> list[float]:
     return np.quantile(values, [0.025, 0.975]).tolist()  # type: ignore[no-any-return]
 
 

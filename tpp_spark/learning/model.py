@@ -40,6 +40,9 @@ class Training:
     positives: int
     #: The start and end of each window that gave labels, latest first.
     label_windows: list[list[Label]]
+    two_sided: bool = False
+    #: Each feature's share in moving the scores of the training rows.
+    reliance: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

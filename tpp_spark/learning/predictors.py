@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.predicting import sum_of_trees, tree_contributions
+from tpp_spark.kernels.predicting import linear, sum_of_trees, tree_contributions
 
 # A forest's unanimous vote is read as this close to certainty.
 _CERTAINTY = 1e-4
@@ -43,8 +43,8 @@ class Linear:
         return (features - np.array(self.mean)[:, None]) * slopes[:, None]  # type: ignore[no-any-return]
 
     def log_odds(self, features: Array) -> Array:
-        # Not a matrix product, whose rounding depends on a case's place in the batch.
-        return sum(self.contributions(features), np.full(features.shape[1], self.intercept))  # type: ignore[no-any-return]
+        slopes = np.divide(self.weights, self.scale)
+        return linear(np.ascontiguousarray(features), np.array(self.mean), slopes, self.intercept)
 
     def shifted(self, by: float) -> Linear:
         return replace(self, intercept=self.intercept + by)
@@ -64,8 +64,11 @@ class Linear:
 
 def scaler(features: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """Each feature's mean and standard deviation; 1 for the deviation of a constant."""
-    mean = np.average(features, axis=1, weights=weights)
-    deviation = np.sqrt(np.average((features - mean[:, None]) ** 2, axis=1, weights=weights))
+    shares = np.ones(features.shape[1]) if weights is None else weights
+    shares = shares / shares.sum()
+    mean = np.einsum("fc,c->f", features, shares)
+    centred = features - mean[:, None]
+    deviation = np.sqrt(np.einsum("fc,fc,c->f", centred, centred, shares))
     return mean, np.where(np.ptp(features, axis=1) > 0, deviation, 1.0)
 
 

@@ -15,8 +15,8 @@ from tpp_spark.kernels.jit import Array
 from tpp_spark.progress import note
 
 
-def with_wanted(snapshot: Snapshot, nodes: Parcels[pa.Table]) -> Snapshot:
-    """Node column `wanted`, true for the `id`s in `nodes`."""
+def codes_of(nodes: Parcels[pa.Table], snapshot: Snapshot) -> Parcels[Array]:
+    """Of the `id`s in `nodes` that the snapshot has."""
     found = coded(nodes, snapshot, "id", "code").cached()
 
     def distinct(table: pa.Table) -> Array:
@@ -32,12 +32,10 @@ def with_wanted(snapshot: Snapshot, nodes: Parcels[pa.Table]) -> Snapshot:
         raise InputError(f"None of the {listed:,} listed nodes has a link before the cutoff.")
     if present < listed:
         note(f"{listed - present:,} of the {listed:,} listed nodes have no link before the cutoff.")
-    return with_wanted_codes(
-        snapshot, found.map(lambda table: table["code"].drop_null().to_numpy())
-    )
+    return found.map(lambda table: table["code"].drop_null().to_numpy())
 
 
-def with_wanted_codes(snapshot: Snapshot, codes: Parcels[Array]) -> Snapshot:
+def with_wanted(snapshot: Snapshot, codes: Parcels[Array]) -> Snapshot:
     """Node column `wanted`, true for these codes."""
     credits = codes.map(lambda some: {"node": some, "wanted": np.ones(len(some), np.bool_)})
 

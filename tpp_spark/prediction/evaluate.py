@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from itertools import islice, takewhile
 from typing import Any
@@ -13,7 +14,8 @@ from tpp_spark.learning.model import Model
 from tpp_spark.prediction import checks
 from tpp_spark.prediction.advice import suggesting
 from tpp_spark.prediction.methods import Method, Names, choose
-from tpp_spark.prediction.problem import Problem
+from tpp_spark.prediction.predictions import read_predictions
+from tpp_spark.prediction.problem import Problem, Trial
 from tpp_spark.prediction.train import fit_methods
 from tpp_spark.prediction.transfer import scorers_for
 
@@ -25,21 +27,37 @@ def evaluate(
     folds: int = 1,
     models: Mapping[str, Model] | None = None,
     other_network: bool | Collection[str] = False,
+    predictions: Mapping[str, Any] | None = None,
+    top_k: int | None = None,
 ) -> dict[str, Any]:
-    """The content of metrics.json."""
-    models, learner = models or {}, problem.settings.learner
-    methods = {} if models and names is None else choose(problem.task, names, learner)
-    for name in methods.keys() & models:
-        raise InputError(f"'{name}' names both a method and a model. Give the model another name.")
-    foreign = [*models] * other_network if isinstance(other_network, bool) else [*other_network]
-    for name in set(foreign) - models.keys():
+    """The content of metrics.json. `predictions` are tables or result folders, by name."""
+    models, predictions = models or {}, predictions or {}
+    if problem.top_k is None and (predictions or top_k):
+        raise InputError(
+            f"`predictions` and `top_k` don't apply to {problem.task}; leave them out."
+        )
+    chosen = {} if (models or predictions) and names is None else choose(problem.task, names)
+    for name, uses in Counter([*chosen, *models, *predictions]).items():
+        if uses > 1:
+            raise InputError(f"'{name}' names two methods or models. Give one another name.")
+    given = [*models, *predictions]
+    foreign = given * other_network if isinstance(other_network, bool) else [*other_network]
+    for name in set(foreign) - set(given):
         raise InputError(f"`other_network` names '{name}', which is not among the models.")
-    learning = any(method.learner for method in methods.values())
+    learning = any(method.learner for method in chosen.values())
     cutoffs = _test_cutoffs(problem, as_of, folds, learning)
     for name in (name for name in models if name not in foreign):
         _require_unseen(problem, cutoffs[0], name, models[name])
+    tables = {
+        name: read_predictions(problem.log, name, source, cutoffs[0])
+        for name, source in predictions.items()
+    }
+    methods = problem.methods(names, problem.cutoff(cutoffs[-1])) if chosen else {}
     with suggesting(problem, testing=True):
-        return metrics_of(problem, [fold(problem, at, methods, models, foreign) for at in cutoffs])
+        trial = Trial(top_k, tables)
+        return metrics_of(
+            problem, [fold(problem, at, methods, models, trial, foreign) for at in cutoffs]
+        )
 
 
 def metrics_of(problem: Problem, folds: list[dict[str, Any]]) -> dict[str, Any]:
@@ -51,6 +69,7 @@ def fold(
     as_of: int,
     methods: dict[str, Method],
     models: Mapping[str, Model],
+    trial: Trial,
     other_network: Collection[str] = (),
 ) -> dict[str, Any]:
     """Train the methods as of this cutoff, then test them and the given models."""
@@ -58,7 +77,7 @@ def fold(
     with cache_scope(own=True):
         checks.require_snapshot(problem, cutoff)
         tested = fit_methods(problem, as_of, methods) | dict(models)
-        found = problem.test(cutoff, scorers_for(problem, cutoff, tested, other_network))
+        found = problem.test(cutoff, scorers_for(problem, cutoff, tested, other_network), trial)
     when = {"as_of": as_of, "until": problem.horizon.shift(as_of, 1)}
     return {name: problem.axis.label(instant) for name, instant in when.items()} | found
 

@@ -86,7 +86,7 @@ def _stretches(log: EventLog) -> list[int]:
 
 def _suggestion(log: EventLog, facts: dict[str, Any], degrees: Counter[float]) -> dict[str, Any]:
     """A command, and its options by name."""
-    if log.axis is None or log.span is None or facts["two_sided"] or log.first == log.last:
+    if log.axis is None or log.span is None or log.first == log.last:
         return {"command": "census", "options": {}}
     horizon = log.axis.duration(log.part(6))
     options: dict[str, Any] = {"horizon": str(horizon)}

@@ -13,19 +13,19 @@ from tpp_spark.feature_sets.node.shortest_paths import SHORTEST_PATHS
 from tpp_spark.feature_sets.node.structural_holes import STRUCTURAL_HOLES
 from tpp_spark.feature_sets.node.temporal import TEMPORAL_NODES
 from tpp_spark.feature_sets.node.triads import DEGREE, NEIGHBOURS_LIP, TPP
+from tpp_spark.feature_sets.pair.activity import POPULAR
 from tpp_spark.feature_sets.pair.collocation import TCE, TEM_PROB
 from tpp_spark.feature_sets.pair.indices import AA, CN, JACCARD, PA, RA
 from tpp_spark.feature_sets.pair.influence import LINK_INFLUENCE
 from tpp_spark.feature_sets.pair.temporal import TEMPORAL_LINKS
+from tpp_spark.feature_sets.pair.temporal_v1 import TEMPORAL_LINKS_V1
 from tpp_spark.feature_sets.pair.walks import WALKS
 from tpp_spark.learning.model import Recipe
-from tpp_spark.prediction.links.sources import FirstStage, Source
+from tpp_spark.prediction.links.sources import ActiveNodes, CommonNeighbours, LookAlikes, Source
 from tpp_spark.prediction.settings import Learner
 
 DEFAULT = "temporal"
 LEARNERS = get_args(Learner)
-#: What `predict` tests its method against.
-BASELINES = {"links": ["aa"], "prominence": ["degree"]}
 
 Names = str | Iterable[str] | None
 
@@ -43,10 +43,23 @@ class Method:
     cutoffs: int = 1
     sources: tuple[Source, ...] = ()
 
+    @property
+    def needs_paths(self) -> bool:
+        return any(features.needs_paths for features in self.features)
+
 
 METHODS = {
     "links": {
-        "temporal": Method((TEMPORAL_LINKS,), "blend", cutoffs=4, sources=(FirstStage(),)),
+        "temporal": Method(
+            (TEMPORAL_LINKS,),
+            "ridge",
+            cutoffs=4,
+            sources=(
+                CommonNeighbours(64),
+                LookAlikes(32),
+                ActiveNodes(16),
+            ),
+        ),
         "tem+": Method((TCE, TEM_PROB, LINK_INFLUENCE), "logistic"),
         "tem": Method((TCE, TEM_PROB), "logistic"),
         "tem-": Method((TCE,), "logistic"),
@@ -56,6 +69,7 @@ METHODS = {
         "ra": Method((RA,)),
         "jaccard": Method((JACCARD,)),
         "pa": Method((PA,)),
+        "popular": Method((POPULAR,), sources=(ActiveNodes(),)),
     },
     "prominence": {
         "temporal": Method((TEMPORAL_NODES,), "ridge", cutoffs=8),
@@ -91,17 +105,12 @@ def choose(task: str, names: Names, learner: str | None = None) -> dict[str, Met
     return chosen
 
 
-def choose_one(task: str, name: str, learner: str | None) -> dict[str, Method]:
-    if len(chosen := choose(task, name, learner)) > 1:
-        raise InputError("A model is of one method. `evaluate` compares several.")
-    return chosen
-
-
 #: Every feature set that a stored model may name. One that no method uses any more stays here.
 FEATURE_SETS = {
     task: {(f.name, f.version): f for method in methods.values() for f in method.features}
     for task, methods in METHODS.items()
 }
+FEATURE_SETS["links"]["temporal_links", 1] = TEMPORAL_LINKS_V1
 
 
 def stored_features(task: str, recipe: Recipe) -> Features:
@@ -115,4 +124,4 @@ def stored_features(task: str, recipe: Recipe) -> Features:
 
 
 def features_of(methods: Iterable[Method]) -> list[Features]:
-    return list({(f.name, f.columns): f for method in methods for f in method.features}.values())
+    return list(dict.fromkeys(features for method in methods for features in method.features))

@@ -15,8 +15,7 @@ from tpp_spark.learning.model import Model
 from tpp_spark.prediction import checks
 from tpp_spark.prediction.advice import suggesting
 from tpp_spark.prediction.evaluate import fold, metrics_of
-from tpp_spark.prediction.methods import BASELINES, Method, choose, choose_one
-from tpp_spark.prediction.problem import OneClass, Problem, Request
+from tpp_spark.prediction.problem import OneClass, Problem, Request, Trial
 from tpp_spark.prediction.score import score
 from tpp_spark.prediction.tasks import problem_of
 from tpp_spark.prediction.train import fit_methods
@@ -47,14 +46,13 @@ def predict(
     problem = problem_of(
         task, log, settings if given else settings | {"horizon": log.part(1)}, blocks
     )
-    chosen = choose_one(task, method, problem.settings.learner)
-    tested = chosen | choose(task, BASELINES[task])
     with remembering(), suggesting(problem, testing=True):
         if given:
             checks.require_fresh(problem, until)
-            folds = [_test(problem, until, tested)]
+            folds = [_test(problem, until, method, request.top_k)]
         else:
-            problem, folds = _first_that_works(problem, until, tested)
+            problem, folds = _first_that_works(problem, until, method, request.top_k)
+        chosen = problem.method(method, problem.cutoff(until))
         with step("Training on all events"):
             checks.require_history(problem, until, any(one.learner for one in chosen.values()))
             (model,) = fit_methods(problem, until, chosen).values()
@@ -73,16 +71,18 @@ def _cutoff(log: EventLog, as_of: Time | None) -> int:
     return log.end
 
 
-def _test(problem: Problem, until: int, methods: dict[str, Method]) -> dict[str, Any]:
+def _test(problem: Problem, until: int, name: str, top_k: int | None) -> dict[str, Any]:
     """On the latest window before `until` that the log covers."""
     latest = next(problem.labelled_cutoffs(until), problem.horizon.shift(until, -1))
+    cutoff = problem.cutoff(latest)
+    methods = problem.method(name, cutoff) | problem.methods(problem.baselines(cutoff), cutoff)
     checks.require_history(problem, latest, any(method.learner for method in methods.values()))
     with step(f"Testing as of {problem.axis.label(latest)}"):
-        return fold(problem, latest, methods, {})
+        return fold(problem, latest, methods, {}, Trial(top_k, is_quick=True))
 
 
 def _first_that_works(
-    problem: Problem, until: int, methods: dict[str, Method]
+    problem: Problem, until: int, name: str, top_k: int | None
 ) -> tuple[Problem, list[dict[str, Any]]]:
     failures: list[InputError] = []
     for other in _with_each_horizon(problem, until):
@@ -90,7 +90,7 @@ def _first_that_works(
         latest = next(other.labelled_cutoffs(until), None)
         if latest is not None and checks.has_history(other, latest, training=True):
             try:
-                found = _test(other, until, methods)
+                found = _test(other, until, name, top_k)
             except OneClass as failure:
                 failures.append(failure)
             else:

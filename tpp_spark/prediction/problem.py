@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, takewhile
@@ -15,18 +15,20 @@ from tpp_spark.engine.parcels import Parcels, Rows
 from tpp_spark.errors import InputError
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.nodes import read_nodes
+from tpp_spark.events.pairs import read_pairs
 from tpp_spark.events.time import Duration, Interval, TimeAxis
-from tpp_spark.feature_sets.measuring import Cutoff, Features
+from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.graph.blocks import Columns
 from tpp_spark.graph.degrees import Survey
 from tpp_spark.graph.network import Network
 from tpp_spark.kernels.jit import Array
 from tpp_spark.prediction.coverage import Coverage
+from tpp_spark.prediction.methods import Method, Names, choose
 from tpp_spark.prediction.settings import TaskSettings
 from tpp_spark.progress import step
 
 if TYPE_CHECKING:
-    from tpp_spark.prediction.methods import Method
+    from tpp_spark.learning.model import Model
     from tpp_spark.prediction.scorer import Scorer
 
 
@@ -41,12 +43,37 @@ class Request:
     top_k: int | None = None
     explain: bool = False
     nodes: Parcels[pa.Table] | None = None
+    exclude: Parcels[pa.Table] | None = None
+    pairs: Parcels[pa.Table] | None = None
 
     @classmethod
-    def read(cls, log: EventLog, top_k: int | None, explain: bool, nodes: Any) -> Request:
-        """`nodes` is as the user gave it: a path, a DataFrame or a list."""
+    def read(
+        cls,
+        log: EventLog,
+        top_k: int | None,
+        explain: bool,
+        nodes: Any,
+        exclude: Any = None,
+        pairs: Any = None,
+    ) -> Request:
+        """The tables are as the user gave them: paths, DataFrames or lists."""
+        if pairs is not None and not (top_k is nodes is exclude is None):
+            raise InputError("`pairs` makes no lists, so leave out `top_k`, `nodes` and `exclude`.")
         listed = None if nodes is None else read_nodes(log.engine, nodes, log.id_type)
-        return cls(top_k, explain, listed)
+        tables = (None if table is None else read_pairs(log, table) for table in (exclude, pairs))
+        return cls(top_k, explain, listed, *tables)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What a test of link methods measures."""
+
+    top_k: int | None = None
+    #: Tables of `src`, `dst` and `score` from elsewhere, by name.
+    predictions: Mapping[str, Parcels[pa.Table]] = field(default_factory=dict)
+    #: Whether to check each node's list, and whether to leave out what would take long.
+    lists: bool = True
+    is_quick: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,6 +124,10 @@ class Problem(ABC):
         """Refuse a snapshot that doesn't suit the task."""
 
     @abstractmethod
+    def baselines(self, cutoff: Cutoff) -> list[str]:
+        """What `predict` tests its method against."""
+
+    @abstractmethod
     def class_counts(self, cutoff: Cutoff) -> dict[bool, int]: ...
 
     @abstractmethod
@@ -104,11 +135,11 @@ class Problem(ABC):
         """Up to so many labelled candidates: `features`, `label` and `weight`."""
 
     @abstractmethod
-    def unlabelled(self, cutoff: Cutoff, sets: Sequence[Features], most: int) -> Array:
+    def unlabelled(self, cutoff: Cutoff, methods: Sequence[Method], most: int) -> Array:
         """The features of up to so many candidates, a row each."""
 
     @abstractmethod
-    def test(self, cutoff: Cutoff, scorers: dict[str, Scorer]) -> dict[str, Any]:
+    def test(self, cutoff: Cutoff, scorers: dict[str, Scorer], trial: Trial) -> dict[str, Any]:
         """One fold of metrics.json. All methods share the passes."""
 
     @abstractmethod
@@ -116,8 +147,21 @@ class Problem(ABC):
 
     @abstractmethod
     def feature_table(
-        self, cutoff: Cutoff, sets: Sequence[Features], labelled: bool, max_cells: int
+        self, cutoff: Cutoff, methods: Sequence[Method], labelled: bool, max_cells: int
     ) -> Rows: ...
+
+    def methods(self, names: Names, cutoff: Cutoff) -> dict[str, Method]:
+        """The methods of these names, as they suit the snapshot."""
+        return choose(self.task, names, self.settings.learner)
+
+    def method(self, name: str, cutoff: Cutoff) -> dict[str, Method]:
+        if len(choose(self.task, name)) > 1:
+            raise InputError("A model is of one method. `evaluate` compares several.")
+        return self.methods(name, cutoff)
+
+    def check_model(self, name: str, model: Model, cutoff: Cutoff) -> None:
+        if model.task != self.task:
+            raise InputError(f"The model '{name}' predicts {model.task}, not {self.task}.")
 
     @property
     def axis(self) -> TimeAxis:

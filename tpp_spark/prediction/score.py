@@ -10,7 +10,7 @@ from tpp_spark.events.log import EventLog
 from tpp_spark.events.time import Time
 from tpp_spark.learning.model import Model
 from tpp_spark.prediction import checks
-from tpp_spark.prediction.methods import Names, choose, features_of
+from tpp_spark.prediction.methods import Names
 from tpp_spark.prediction.problem import Problem, Request
 from tpp_spark.prediction.tasks import problem_of
 from tpp_spark.prediction.transfer import scorers_for
@@ -53,7 +53,6 @@ def score(
 
 def feature_table(problem: Problem, names: Names, as_of: Time | None, max_cells: int) -> Rows:
     """Labels are null at a cutoff that nothing follows, where features are for predicting."""
-    sets = features_of(choose(problem.task, names).values())
     instant = checks.latest_labelled(problem) if as_of is None else problem.log.cutoff(as_of)
     cutoff, labelled = problem.cutoff(instant), instant < problem.log.end
     checks.require_history(problem, instant, training=False)
@@ -63,5 +62,6 @@ def feature_table(problem: Problem, names: Names, as_of: Time | None, max_cells:
         checks.require_fresh(problem, instant)
         note("The log ends at the cutoff, so the labels are null.")
     checks.require_snapshot(problem, cutoff)
+    methods = list(problem.methods(names, cutoff).values())
     with step("Measuring the snapshot"):
-        return problem.feature_table(cutoff, sets, labelled, max_cells)
+        return problem.feature_table(cutoff, methods, labelled, max_cells)

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from tpp_spark.errors import InputError
 from tpp_spark.feature_sets.measuring import columns_of, matrix
-from tpp_spark.graph.pairs import Pairs
+from tpp_spark.graph.pair_tiles import PairTile
+from tpp_spark.graph.pairs import Ends, Pairs
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.predicting import affine_in_degrees
 from tpp_spark.learning.calibration import Calibration
@@ -21,7 +22,9 @@ from tpp_spark.prediction.methods import Method, stored_features
 from tpp_spark.storage import files
 
 REASONS = 3
-REASONS_TYPE = pa.list_(pa.struct({"feature": "string", "value": "f8", "contribution": "f8"}))
+REASONS_TYPE = pa.list_(
+    pa.struct({"feature": "string", "value": "f8", "contribution": "f8", "description": "string"})
+)
 
 
 @dataclass(frozen=True)
@@ -39,17 +42,28 @@ class Scorer:
         method = Method(sets, sources=tuple(map(stored_source, model.sources)))
         return cls(method, model.predictor, model.calibration)
 
+    @property
+    def descriptions(self) -> dict[str, str]:
+        return {name: text for one in self.method.features for name, text in one.columns.items()}
+
     def of_features(self, features: Array) -> Array:
         """What ranks cases: log-odds, or the index itself."""
-        return self.predictor.log_odds(features) if self.predictor else features[0]
+        return self.predictor.log_odds(features) if self.predictor else features[0].astype(float)
 
-    def of_pairs(self, pairs: Pairs) -> Array:
+    def of_pairs(self, pairs: Ends) -> Array:
         sets, tile = self.method.features, pairs.tile
         affine = [features.affine(tile.constants) for features in sets if features.affine]
         if isinstance(self.predictor, Linear) and len(affine) == len(sets):
+            assert isinstance(pairs, Pairs)
             weights = self.predictor.folded(np.concatenate(affine))
             return affine_in_degrees(pairs.s, pairs.t, pairs.common, tile.nodes["degree"], weights)
         return self.of_features(matrix(sets, pairs))
+
+    def of_rows(self, tile: PairTile, nodes: Array, partners: Array) -> Array:
+        scores = np.empty(len(nodes))
+        for rows, pairs in tile.pairs(nodes, partners):
+            scores[rows] = self.of_pairs(pairs)
+        return scores
 
     def shown(self, scores: Array) -> Array:
         """As users see scores: probabilities, for a learnt method."""
@@ -59,12 +73,15 @@ class Scorer:
 
     def reasons(self, features: Array) -> Any:
         """For each case, the features that raised its score most."""
+        features = features.astype(np.float64, copy=False)
         moved = self.predictor.contributions(features) if self.predictor else features
         best = np.argsort(-moved, axis=0, kind="stable")[:REASONS]
+        names, described = columns_of(self.method.features), self.descriptions
         fields = {
-            "feature": pa.array(columns_of(self.method.features)).take(best.T.ravel()),
+            "feature": pa.array(names).take(best.T.ravel()),
             "value": np.take_along_axis(features, best, 0).T.ravel(),
             "contribution": np.take_along_axis(moved, best, 0).T.ravel(),
+            "description": pa.array([described[name] for name in names]).take(best.T.ravel()),
         }
         offsets = np.arange(features.shape[1] + 1, dtype=np.int32) * len(best)
         entries = pa.StructArray.from_arrays(list(fields.values()), list(fields))

@@ -12,19 +12,22 @@ from tpp_spark.engine.caching import cache_scope, once
 from tpp_spark.events.time import Time
 from tpp_spark.feature_sets.measuring import Cutoff, columns_of
 from tpp_spark.graph.blocks import Columns, concat
-from tpp_spark.learning.bagging import fit
+from tpp_spark.learning.bagging import fit, reliance
 from tpp_spark.learning.model import Label, Model, Recipe, Training
 from tpp_spark.learning.sample import Sample
 from tpp_spark.prediction import checks
 from tpp_spark.prediction.advice import suggesting
-from tpp_spark.prediction.methods import Method, choose_one, features_of
+from tpp_spark.prediction.methods import Method, features_of
 from tpp_spark.prediction.problem import OneClass, Problem
 from tpp_spark.progress import note, record, step
 
+#: With so many links to learn from, a further and older cutoff adds nothing.
+ENOUGH_POSITIVES = 20_000
+
 
 def train(problem: Problem, name: str, as_of: Time | None) -> Model:
-    chosen = choose_one(problem.task, name, problem.settings.learner)
     instant = problem.log.cutoff(as_of)
+    chosen = problem.method(name, problem.cutoff(instant))
     checks.require_history(problem, instant, any(method.learner for method in chosen.values()))
     checks.require_snapshot(problem, problem.cutoff(instant))
     with suggesting(problem, testing=False):
@@ -39,6 +42,7 @@ def fit_methods(problem: Problem, as_of: int, methods: dict[str, Method]) -> dic
         if method.learner:
             sharing[method.cutoffs, method.sources][name] = method
     unlearnt = Training(problem.axis.label(as_of), as_of, problem.axis.kind, 0, 0, [])
+    unlearnt = replace(unlearnt, two_sided=problem.cutoff(as_of).two_sided)
     models = {name: _unfitted(problem, name, method, unlearnt) for name, method in methods.items()}
     for group in sharing.values():
         cutoffs = problem.training_cutoffs(as_of, next(iter(group.values())).cutoffs)
@@ -47,15 +51,21 @@ def fit_methods(problem: Problem, as_of: int, methods: dict[str, Method]) -> dic
             unlearnt,
             rows=len(sample.labels),
             positives=int(sample.labels.sum()),
-            label_windows=_label_windows(problem, as_of, cutoffs),
+            label_windows=_label_windows(problem, as_of, cutoffs[: sample.cutoffs.max() + 1]),
         )
         columns, seed = columns_of(features_of(group.values())), problem.settings.seed
         for name, method in group.items():
             rows = [columns.index(column) for column in columns_of(method.features)]
             with step(f"Fitting {name}"):
                 predictor, calibration = fit(str(method.learner), sample, rows, seed)
+            shares = reliance(predictor, sample, rows)
             models[name] = replace(
-                models[name], training=training, predictor=predictor, calibration=calibration
+                models[name],
+                training=replace(
+                    training, reliance=dict(zip(columns_of(method.features), shares, strict=True))
+                ),
+                predictor=predictor,
+                calibration=calibration,
             )
             record(f"training rows for {name}", training.rows)
     return models
@@ -90,7 +100,11 @@ def _sample(problem: Problem, cutoffs: list[Cutoff], methods: list[Method]) -> S
 
     # A test and the final training after it have most of their cutoffs in common.
     what = problem.settings, tuple(methods)
-    tables = [once(("sample", what, c.since, c.as_of), partial(draw, c)) for c in cutoffs]
+    tables: list[Columns] = []
+    for cutoff in cutoffs:
+        tables.append(once(("sample", what, cutoff), partial(draw, cutoff)))
+        if problem.undersamples and sum(rows["label"].sum() for rows in tables) >= ENOUGH_POSITIVES:
+            break
     rows = concat(tables)
     if rows["label"].all() or not rows["label"].any():
         missing = "no negatives" if rows["label"].any() else "no positives"

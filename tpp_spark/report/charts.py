@@ -126,7 +126,7 @@ def lines(title: str, drawn: Iterable[Line], x: Scale, y: Scale) -> Chart:
 
 
 def intervals(
-    title: str, values: Mapping[str, Sequence[float]], label: str, chance: float
+    title: str, values: Mapping[str, Sequence[float]], label: str, chance: float | None
 ) -> Chart:
     """A bar for each name's (value, low, high), and a line at the value of chance."""
     height = 0.6 + 0.26 * len(values)
@@ -138,14 +138,15 @@ def intervals(
 
 
 def draw_intervals(
-    axes: Axes, values: Mapping[str, Sequence[float]], label: str, chance: float
+    axes: Axes, values: Mapping[str, Sequence[float]], label: str, chance: float | None
 ) -> None:
     middles, lows, highs = zip(*values.values(), strict=True)
     places = range(len(values))
     colours = [COLOURS[0] if value == max(middles) else "#b4d5ea" for value in middles]
     axes.barh(places, middles, 0.68, color=colours)
     axes.hlines(places, lows, highs, color=COLOURS[5], linewidth=1.2)
-    axes.axvline(chance, color=COLOURS[1], linestyle=(0, (2, 1.5)), linewidth=1.3)
+    if chance is not None:
+        axes.axvline(chance, color=COLOURS[1], linestyle=(0, (2, 1.5)), linewidth=1.3)
     axes.set_yticks(places, list(values))
     axes.set_ylim(len(values) - 0.5, -0.5)
     _scale(axes, "x", Scale(label))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tpp_spark.report import charts, rankings
+from tpp_spark.report import charts, lists, rankings
 from tpp_spark.report.charts import Chart, Line, Pen, Scale
 from tpp_spark.report.numbers import between, figure, hits, percent
 from tpp_spark.report.page import Cell, Page, Panels, Row, Section, Table
@@ -19,18 +19,28 @@ def evaluation_report(metrics: Mapping[str, Any], source: str, notes: Sequence[s
     """The latest fold in full, and the others in brief."""
     task, folds = metrics["task"], metrics["folds"]
     fold = folds[-1]
-    pens = list(charts.pens(ranked(fold)[:MOST_CURVES]).values())
-    sections = [_methods(task, fold), _curves(fold, pens), _lifts(fold, pens)]
-    if learnt := [name for name in ranked(fold) if "calibration" in fold["methods"][name]]:
-        sections.append(_calibration(fold, learnt))
-    if len(folds) > 1:
-        sections.append(_folds(folds, pens))
+    sections = [lists.section(folds)] if task == "links" else []
+    if fold["verdict"]:
+        sections += _rankings(task, [one for one in folds if one["verdict"]])
     settings = ", ".join(f"{k.replace('_', ' ')} {v}" for k, v in metrics["settings"].items())
     subtitle = f"{source}. Cutoff {fold['as_of']}, tested up to {fold['until']}; {settings}."
     return Page(TITLES[task], subtitle, verdict(folds), sections, notes)
 
 
-def verdict(folds: Sequence[Fold]) -> list[str]:
+def verdict(folds: Sequence[Fold], method: str | None = None) -> list[str]:
+    return lists.verdict(folds, method) if "list_verdict" in folds[-1] else _by_aupr(folds)
+
+
+def _rankings(task: str, folds: Sequence[Fold]) -> list[Section]:
+    fold = folds[-1]
+    pens = list(charts.pens(ranked(fold)[:MOST_CURVES]).values())
+    sections = [_methods(task, folds), _curves(fold, pens), _lifts(fold, pens)]
+    if learnt := [name for name in ranked(fold) if "calibration" in fold["methods"][name]]:
+        sections.append(_calibration(fold, learnt))
+    return [*sections, _folds(folds, pens)] if len(folds) > 1 else sections
+
+
+def _by_aupr(folds: Sequence[Fold]) -> list[str]:
     fold = folds[-1]
     best, methods, leads = fold["verdict"]["best"], fold["methods"], fold["verdict"]["leads"]
     others = [name for name in ranked(fold) if name != best]
@@ -63,7 +73,8 @@ def verdict(folds: Sequence[Fold]) -> list[str]:
     return sentences
 
 
-def _methods(task: str, fold: Fold) -> Section:
+def _methods(task: str, folds: Sequence[Fold]) -> Section:
+    fold = folds[-1]
     own = ["MRR", "Hits@10"] if task == "links" else ["Accuracy"]
     rows: list[Row] = []
     for name in ranked(fold):
@@ -82,15 +93,17 @@ def _methods(task: str, fold: Fold) -> Section:
     counts = f"{fold['positives']:,} ({percent(fold['positive_rate'])})"
     if task == "links":
         about = (
-            f"Of the {fold['candidates']:,} pairs that were two steps apart, {counts} linked. They "
-            f"are {percent(fold['coverage'])} of all {fold['new_links']:,} new links; no method "
-            "here can find the rest. MRR and Hits@10 rank a new partner among a node's candidates."
+            f"The paper ranks all pairs that are two steps apart in one list. Of those "
+            f"{fold['candidates']:,} pairs, {counts} linked: {percent(fold['coverage'])} of all "
+            f"{fold['new_links']:,} new links. A pair that a method gives no score ranks last. MRR "
+            "and Hits@10 rank a new partner among a node's candidates."
         )
-    else:
-        about = (
-            f"Of the {fold['candidates']:,} newcomers, {counts} were prominent at the end. At the "
-            f"cutoff {percent(fold['prominent_share'])} of all nodes were: the top fifth and ties."
-        )
+        parts = [about, " ".join(_by_aupr(folds)), Panels([chart, table])]
+        return Section("One ranking of all candidates", parts)  # type: ignore[arg-type]
+    about = (
+        f"Of the {fold['candidates']:,} newcomers, {counts} were prominent at the end. At the "
+        f"cutoff {percent(fold['prominent_share'])} of all nodes were: the top fifth and ties."
+    )
     return Section("The methods", [about, Panels([chart, table])])
 
 

@@ -21,6 +21,7 @@ from tpp_spark.learning.model import Model
 from tpp_spark.prediction import checks, evaluate, train
 from tpp_spark.prediction.advice import suggesting
 from tpp_spark.prediction.methods import DEFAULT, choose
+from tpp_spark.prediction.problem import Trial
 from tpp_spark.progress import journal, log, step
 from tpp_spark.storage import files
 from tpp_spark.storage.manifest import as_json
@@ -137,7 +138,9 @@ class _Study:
         tested = own | {name: models[s][kind][method] for (method, s), name in names.items()}
         foreign = [name for (_, source), name in names.items() if source != network]
         with suggesting(experiment.problem, testing=True):
-            fold = evaluate.fold(experiment.problem, experiment.as_of, {}, tested, foreign)
+            fold = evaluate.fold(
+                experiment.problem, experiment.as_of, {}, tested, Trial(lists=False), foreign
+            )
         del fold["verdict"]
         transfer: dict[str, dict[str, float]] = {}
         for (method, source), name in names.items():

@@ -61,7 +61,7 @@ def with_triangles(snapshot: Snapshot, _: object = None, *, arcs: bool = True) -
 
 def _triangle_credits(tile: Tile) -> Iterator[Columns]:
     _, longer, shorter = tile.by_longer_list(tile.edges["s"], tile.edges["t"])
-    offsets, centres, _ = tile.lists
+    offsets, centres, _ = tile.centres_of
     counts = count_triangles(longer, shorter, offsets, centres, len(tile.centres["code"]))
     for nodes, triangles in zip((tile.nodes, tile.centres), counts, strict=True):
         rows = np.flatnonzero(triangles)

@@ -47,5 +47,8 @@ def _ranks(cutoff: Cutoff) -> Parcels[Columns]:
 
 
 PAGERANK = Features(
-    "pagerank", ("pagerank",), lambda block: [block.nodes["pagerank"]], measures=(with_pagerank,)
+    "pagerank",
+    {"pagerank": "Its PageRank"},
+    lambda block: [block.nodes["pagerank"]],
+    measures=(with_pagerank,),
 )

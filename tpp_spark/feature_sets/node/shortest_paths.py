@@ -99,7 +99,7 @@ def _refuse_large(snapshot: Snapshot) -> None:
 
 SHORTEST_PATHS = Features(
     "shortest_paths",
-    ("betweenness", "closeness"),
+    {"betweenness": "Shortest paths through it", "closeness": "How near it is to all others"},
     lambda block: [block.nodes["betweenness"], block.nodes["closeness"]],
     measures=(with_shortest_paths,),
     limit=_refuse_large,

@@ -49,7 +49,12 @@ def _structural_holes(block: Block) -> list[Array]:
 
 STRUCTURAL_HOLES = Features(
     "structural_holes",
-    ("clustering", "efficiency", "constraint", "hierarchy"),
+    {
+        "clustering": "The share of its neighbours' pairs that are linked",
+        "efficiency": "The share of its links that reach separate circles",
+        "constraint": "How far its neighbours hem it in",
+        "hierarchy": "How much of that comes from one neighbour",
+    },
     _structural_holes,
     measures=(with_triangles, with_indirect_ties),
 )

@@ -76,24 +76,31 @@ def _columns(block: Block) -> list[Array]:
     return [standing, *shapes, *(block.nodes[name] for name in _MEASURED)]
 
 
-_MEASURED = (
-    "log_age",
-    "log_idle",
-    "log_occasions",
-    "log_recent_occasions",
-    "log_new_links",
-    "log_attention",
-    "neighbour_degree",
-    "neighbour_new_links",
-    "neighbour_occasions",
-    "busiest_neighbour",
-    "second_neighbour_new_links",
-    "peer_occasions",
-)
+_MEASURED = {
+    "log_age": "The time since it arrived",
+    "log_idle": "The time since its last event",
+    "log_occasions": "The distinct times at which it was active",
+    "log_recent_occasions": "How often it was active lately",
+    "log_new_links": "Its recent new links",
+    "log_attention": "Its share of its neighbours' recent events",
+    "neighbour_degree": "How many links its neighbours have",
+    "neighbour_new_links": "Its neighbours' recent new links",
+    "neighbour_occasions": "How often its neighbours were active lately",
+    "busiest_neighbour": "How often its busiest neighbour was active lately",
+    "second_neighbour_new_links": "The recent new links of its neighbours' neighbours",
+    "peer_occasions": "How active its neighbours' other young contacts are",
+}
 # `standing`, a node's measure over the prominence line, comes with the cohort.
 TEMPORAL_NODES = Features(
     "temporal_nodes",
-    ("log_standing", "log_p3", "log_p4", "root_p4", "log_p5", *_MEASURED),
+    {
+        "log_standing": "How near it is to prominence already",
+        "log_p3": "Open paths that it ends",
+        "log_p4": "Open paths that it is the centre of",
+        "root_p4": "Open paths that it is the centre of, with more weight on many",
+        "log_p5": "Its triangles",
+    }
+    | _MEASURED,
     _columns,
     readings=(contact_ages, own_activity),
     measures=(with_triangles, with_neighbours_activity),

@@ -13,20 +13,32 @@ def _without_drift(block: Block) -> list[Array]:
     return [p1 / max(block.size.nodes, 1), p2 - block.size.edges, *others]
 
 
-DEGREE = Features("degree", ("degree",), lambda block: [block.degree])
+DEGREE = Features("degree", {"degree": "Its links"}, lambda block: [block.degree])
 TPP = Features(
-    "tpp", ("p1_per_n", "p2_less_m", "p3", "p4", "p5"), _without_drift, measures=(with_triangles,)
+    "tpp",
+    {
+        "p1_per_n": "Triads in which it is an end of the only link",
+        "p2_less_m": "Triads in which it stands apart from the only link",
+        "p3": "Open paths that it ends",
+        "p4": "Open paths that it is the centre of",
+        "p5": "Its triangles",
+    },
+    _without_drift,
+    measures=(with_triangles,),
 )
 NEIGHBOURS_LIP = Features(
     "neighbours_lip",
-    ("prominence_prob", "prominence_index"),
+    {
+        "prominence_prob": "The chance that some neighbour leads it to new links",
+        "prominence_index": "The total influence of its neighbours",
+    },
     lambda block: [block.nodes["prominence_prob"], block.nodes["prominence_index"]],
     readings=(first_contacts,),
     measures=(with_lip, with_neighbours_lip),
 )
 LIP = Features(
     "lip",
-    ("lip",),
+    {"lip": "The share of its links that a neighbour soon copied"},
     lambda block: [block.nodes["lip"]],
     readings=(first_contacts,),
     measures=(with_lip,),

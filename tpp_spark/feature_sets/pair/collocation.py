@@ -29,7 +29,7 @@ def with_likelihood(snapshot: Snapshot, cutoff: Cutoff) -> Snapshot:
 
 def _affine(
     name: str,
-    columns: tuple[str, ...],
+    columns: dict[str, str],
     affine: Callable[[dict[str, Any]], Array],
     measures: tuple[Measure, ...] = (),
 ) -> Features:
@@ -42,10 +42,21 @@ def _affine(
     return Features(name, columns, compute, measures=measures, reads=reads, affine=affine)
 
 
-TCE = _affine("tce", ("tce0_less_n", "tce1", "tce2", "tce3"), lambda _: _TCE)
+_THIRD_NODES = [
+    f"Nodes linked to {whom}"
+    for whom in ("neither", "the smaller end alone", "the larger end alone", "both")
+]
+TCE = _affine(
+    "tce",
+    dict(zip(("tce0_less_n", "tce1", "tce2", "tce3"), _THIRD_NODES, strict=True)),
+    lambda _: _TCE,
+)
 TEM_PROB = _affine(
     "tem_prob",
-    ("tem_prob0", "tem_prob1", "tem_prob2", "tem_prob3"),
+    {
+        f"tem_prob{i}": f"{text}, by how often such triads closed"
+        for i, text in enumerate(_THIRD_NODES)
+    },
     lambda constants: constants["likelihood"][:, None] * _TCE,
     (with_likelihood,),
 )

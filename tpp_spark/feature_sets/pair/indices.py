@@ -35,8 +35,22 @@ def _sum_by_degree(pairs: Pairs, weights: Array) -> Array:
 
 _ENDS, _CENTRES = Reads(ends=("degree",)), Reads(centres=("degree",))
 
-CN = Features("cn", ("cn",), common_neighbours)
-AA = Features("aa", ("aa",), adamic_adar, reads=_CENTRES)
-RA = Features("ra", ("ra",), resource_allocation, reads=_CENTRES)
-JACCARD = Features("jaccard", ("jaccard",), jaccard, reads=_ENDS)
-PA = Features("pa", ("pa",), preferential_attachment, reads=_ENDS)
+CN = Features("cn", {"cn": "Common neighbours"}, common_neighbours)
+AA = Features(
+    "aa",
+    {"aa": "Common neighbours, each counting less if it has many links (Adamic-Adar)"},
+    adamic_adar,
+    reads=_CENTRES,
+)
+RA = Features(
+    "ra",
+    {"ra": "Common neighbours, each counting as one over its number of links"},
+    resource_allocation,
+    reads=_CENTRES,
+)
+JACCARD = Features(
+    "jaccard", {"jaccard": "The share of their neighbours that is common"}, jaccard, reads=_ENDS
+)
+PA = Features(
+    "pa", {"pa": "The product of their numbers of links"}, preferential_attachment, reads=_ENDS
+)

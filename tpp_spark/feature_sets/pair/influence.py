@@ -28,7 +28,7 @@ def link_influence(pairs: Pairs) -> list[Array]:
 
 LINK_INFLUENCE = Features(
     "link_influence",
-    ("link_influence",),
+    {"link_influence": "The chance that a common neighbour's recent contacts bring them together"},
     link_influence,
     readings=(first_contacts, recent_events),
     measures=(with_lip,),

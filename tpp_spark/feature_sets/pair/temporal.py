@@ -1,164 +1,195 @@
-"""The pair features of `temporal`, and the cheap score that shortlists pairs for them.
+"""The pair features of `temporal`: how active the two are, and the short walks between them.
 
-Each classic idea (degree, common neighbours, resource allocation, overlap) is taken four times,
-with an arc weighing 1, its novelty, its liveliness, or its faded number of events.
+Each kind of walk is taken under several weightings of the links, since networks differ in how soon
+a link goes stale. All are logarithms, so a linear model multiplies them.
 """
 
 from __future__ import annotations
 
 import numpy as np
 
-from tpp_spark.feature_sets.measuring import Clock, Cutoff, Features
-from tpp_spark.feature_sets.recency import contact_ages, fade, occasions
+from tpp_spark.feature_sets.measuring import Cutoff, Features
+from tpp_spark.feature_sets.pair.activity import activity, liveliness
+from tpp_spark.feature_sets.pair.reach import FOCUS, TIE, with_reach
+from tpp_spark.feature_sets.recency import fade
 from tpp_spark.graph.blocks import Block, Columns
-from tpp_spark.graph.history import History
-from tpp_spark.graph.pairs import Pairs
+from tpp_spark.graph.lists import LEVELS
+from tpp_spark.graph.overlaps import Overlap, Weight
+from tpp_spark.graph.pairs import Ends
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
-from tpp_spark.kernels.hashing import draws
 from tpp_spark.kernels.jit import Array
-from tpp_spark.triads.census import with_triangles
+from tpp_spark.kernels.segments import gather_rows
 
-WEIGHTS = ("links", "new", "live", "busy")
-_OF_NEIGHBOURS = ("links", "new", "age", "clustering")
-_OF_ENDS = (
-    *WEIGHTS,
-    "occasions",
-    "age",
-    "since_new",
-    "clustering",
-    *(f"neighbour_{name}" for name in _OF_NEIGHBOURS),
+_FLOOR = np.float32(0.01)
+_ENDS = {"first": "the more active one", "second": "the less active one"}
+
+_OF_ENDS = {
+    "links": "The links of {}",
+    "new": "The recent new links of {}",
+    "live": "The links that {} still uses",
+    "busy": "The recent events of {}",
+    "age": "The time since {} arrived",
+    "since_new": "The time since {} made a new link",
+    "idle": "The time since {} had an event",
+    "closure": "How often the contacts of {} know each other",
+    "reach": "How many people {} reaches in two steps",
+    "best_two_steps": "The most that {} has in common with any stranger",
+    "best_three_steps": "The most that any stranger resembles the contacts of {}",
+    "neighbour_links": "How many links the contacts of {} have",
+    "neighbour_new": "The recent new links of the contacts of {}",
+    "neighbour_age": "How long ago the contacts of {} arrived",
+}
+
+#: Each weighting of a link: the level that it comes from, its weight by level, and its words.
+_WEIGHTINGS = {
+    "links": ("traffic", np.ones(256), ""),
+    "new": ("met", fade(LEVELS), ", met lately"),
+    "live": ("seen", liveliness(LEVELS), ", in touch lately"),
+    "busy": ("traffic", LEVELS, ", often in touch"),
+}
+_NO_HUB: Weight = {"its_links": np.ones(256)}
+_INVERSE = np.r_[0, 1 / LEVELS[1:]]
+
+
+def _weight(weighting: str, power: float = 1, per_strength: float = 0) -> Weight:
+    """A link's weight to a power, over that of the far node's total under the same weighting."""
+    channel, weight, _ = _WEIGHTINGS[weighting]
+    shared = {f"its_{weighting}": (1e4 * _INVERSE) ** per_strength} if per_strength else {}
+    return {**_NO_HUB, channel: weight**power, **shared}
+
+
+_FADING = [name for name in _WEIGHTINGS if name != "links"]
+_COMMON = Overlap(
+    "contacts",
+    "contacts",
+    two_steps=({"traffic": TIE, "its_links": FOCUS**0.5},) * 2,
+    **{f"common_{name}": (_weight(name, 0.5),) * 2 for name in _WEIGHTINGS},
+    **{f"allocation_{name}": (_weight(name, 1, 0.5),) * 2 for name in _WEIGHTINGS},
+    **{f"{name}_of_s": (_weight(name), _NO_HUB) for name in _FADING},
+    **{f"{name}_of_t": (_NO_HUB, _weight(name)) for name in _FADING},
 )
-_AGES = ("first_age", "last_age", "busy")
+_LIKENESS: Weight = {"likeness": LEVELS}
+_ALIKE = Overlap(
+    "look_alikes",
+    "contacts",
+    look_alikes=({"likeness": np.ones(256)}, _NO_HUB),
+    three_steps=(
+        _LIKENESS,
+        {"traffic": TIE, "its_links": FOCUS},
+    ),
+    **{f"look_alikes_{name}": (_LIKENESS, _weight(name, 1, 1)) for name in _WEIGHTINGS},
+)
+_ALIKE_BACK = _ALIKE.mirrored()
 
-# Shortest, at average novelty, and longest. Between, a list grows with the root of novelty.
-LIST_LENGTHS = (10, 64, 256)
-
-
-def _weights(first_age: Array, last_age: Array, busy: Array) -> Columns:
-    live = np.exp2(-last_age) + 1e-4
-    return dict(zip(WEIGHTS, (np.ones_like(busy), fade(first_age), live, busy), strict=True))
-
-
-def _with_singles(block: Block, **columns: Array) -> Block:
-    """In single precision, since these travel to every tile."""
-    return block.with_nodes(**{name: column.astype(np.float32) for name, column in columns.items()})
-
-
-def activity(history: History, block: Block, clock: Clock) -> Block:
-    """A node's strength under each weight, its recent occasions, and its first and last link."""
-    weights, first_age = _weights(*map(block.arcs.__getitem__, _AGES)), block.arcs["first_age"]
-    places, ages = occasions(history, clock)
-    return _with_singles(
-        block,
-        **{name: block.sum(weight) for name, weight in weights.items()},
-        occasions=np.bincount(places, (1 + 16 * ages) ** -2.0, len(block.ids)),
-        age=block.max(first_age),
-        since_new=-block.max(-first_age),
-    )
-
-
-def with_surroundings(snapshot: Snapshot, _: Cutoff) -> Snapshot:
-    """Smoothed clustering, and means over the neighbours with whom a node is still in touch."""
-
-    def clustering(block: Block) -> Block:
-        pairs = block.degree * (block.degree - 1)
-        return _with_singles(block, clustering=(2 * block.nodes["triangles"] + 0.1) / (pairs + 1))
-
-    def means(block: Block, far: Columns) -> Block:
-        live = _weights(*map(block.arcs.__getitem__, _AGES))["live"]
-        total = np.maximum(block.nodes["live"], 1e-9)
-        columns = {f"neighbour_{name}": block.sum(live * far[name]) / total for name in far}
-        return _with_singles(block, **columns)
-
-    return snapshot.map(clustering).with_neighbours(_OF_NEIGHBOURS, means)
+_OF_PAIR = {
+    "two_steps": "Their common contacts, with more weight on close and exclusive ones",
+    **{f"common_{name}": f"Their common contacts{w[2]}" for name, w in _WEIGHTINGS.items()},
+    **{
+        f"allocation_{name}": f"Their common contacts who have few others{weighting[2]}"
+        for name, weighting in _WEIGHTINGS.items()
+    },
+    "any_common": "Whether they have a common contact",
+    "both_active": "Their common contacts, times the recent new links of both",
+    "age_gap": "The time between their arrivals",
+    "idle_gap": "The time between their last events",
+}
+_ONE_WAY = {
+    **{
+        f"share_{name}": f"The share of the contacts of {{}} that is common{_WEIGHTINGS[name][2]}"
+        for name in _FADING
+    },
+    "relative_two_steps": "Their common contacts, against the best that {} has",
+    "look_alikes": "How many nodes like {} are linked to the other",
+    "any_look_alike": "Whether a node like {} is linked to the other",
+    "three_steps": "How much {} resembles the other's contacts",
+    "relative_three_steps": "How much the other resembles the contacts of {}, against the best",
+    **{
+        f"look_alikes_{name}": f"Nodes like {{}} among the other's contacts{weighting[2]}"
+        for name, weighting in _WEIGHTINGS.items()
+    },
+}
 
 
-def _tie(busy: Array) -> Array:
-    return np.sqrt(np.sqrt(busy))
+def with_profiles(snapshot: Snapshot, cutoff: Cutoff) -> Snapshot:
+    """A node's columns side by side, and `precedence`, which is higher at a pair's first end."""
+    two_sided = cutoff.two_sided
 
-
-def _focus(links: Array) -> Array:
-    return 1 / np.sqrt(np.maximum(links, 1))
-
-
-def with_first_stage(snapshot: Snapshot) -> Snapshot:
-    """Columns for the score pull(s) pull(t) sum over w of focus(w) tie(w, s) tie(w, t).
-
-    `list_length` says how many partners a node keeps. A hair of noise in `pull` settles ties by
-    the hash of the id, not by its order.
-    """
-
-    def share(block: Block) -> list[int]:
-        # In whole numbers, so that the sum is the same for any blocks.
-        return [(block.nodes["new"] * 2**20).astype(np.int64).sum(), len(block.present)]
-
-    total, nodes = np.sum(snapshot.parcels.map(share).collect(), axis=0)
-    mean_novelty, (shortest, usual, longest) = max(total, 1) / 2**20 / nodes, LIST_LENGTHS
-
-    def columns(block: Block) -> Block:
-        novelty = block.nodes["new"].astype(np.float64)
-        length = np.clip(usual * np.sqrt(novelty / mean_novelty), shortest, longest)
-        return block.with_arcs(tie=_tie(block.arcs["busy"])).with_nodes(
-            pull=novelty * (1 + 1e-9 * draws(block.nodes["hash"], 0)),
-            focus=_focus(block.nodes["links"]),
-            list_length=length.astype(np.uint32),
+    def profile(block: Block) -> Block:
+        columns = np.stack([block.nodes[name] for name in _OF_ENDS], axis=1)
+        # Novelty decides, or else the side. A hash of the other columns settles ties.
+        ties = (columns.view(np.uint32) * np.arange(1, 2 * len(_OF_ENDS), 2, dtype=np.uint32)).sum(
+            1
         )
+        precedence = block.nodes["new"].view(np.uint32).astype(np.uint64) << 32 | ties % 2**32
+        precedence |= (block.nodes["is_source"] & two_sided).astype(np.uint64) << 63
+        return block.with_nodes(profile=columns, precedence=precedence)
 
-    return snapshot.map(columns)
-
-
-def _raw(pairs: Pairs) -> list[Array]:
-    first, last, busy = map(pairs.arcs, _AGES)
-    to_s, to_t = (_weights(first[end], last[end], busy[end]) for end in (0, 1))
-    paths = pairs.sum(_focus(pairs.centres("links")) * _tie(busy[0] * busy[1]))
-    columns = [np.multiply(*pairs.ends("new")) * paths]
-    for name in _OF_ENDS:
-        columns += pairs.smaller_larger(name)
-    for name in WEIGHTS:
-        both, (of_s, of_t) = to_s[name] * to_t[name], pairs.ends(name)
-        shares = pairs.sum(to_s[name]) / of_s, pairs.sum(to_t[name]) / of_t
-        # Allocations are often tiny, and would vanish under the logarithm's floor.
-        allocation = 1e4 * pairs.sum(both / pairs.centres(name))
-        columns += [pairs.sum(np.sqrt(both)), allocation, np.minimum(*shares), np.maximum(*shares)]
-    formed = np.minimum(*first)
-    return [
-        *columns,
-        -pairs.max(-formed),
-        pairs.max(formed),
-        -pairs.max(-np.maximum(*last)),
-        -pairs.max(-np.abs(last[0] - last[1])),
-        pairs.sum(pairs.centres("clustering") * (to_s["live"] * to_t["live"])),
-    ]
+    return snapshot.map(profile)
 
 
-def _logarithms(pairs: Pairs) -> Array:
-    columns = np.array(_raw(pairs), np.float32)
-    columns += 0.01
-    return np.log(columns, out=columns)
+def _compute(pairs: Ends) -> Array:
+    of_s, of_t = pairs.ends("precedence")
+    leads, ties = of_s >= of_t, np.flatnonzero(of_s == of_t)
+    features = np.empty((len(_COLUMNS), len(pairs)), np.float32)
+    parts = np.split(features, np.cumsum([len(_OF_ENDS)] * 2 + [len(_ONE_WAY)] * 2))
+    ends = np.where(leads, pairs.s, pairs.t), np.where(leads, pairs.t, pairs.s)
+    for nodes, rows in zip(ends, parts, strict=False):
+        gather_rows(pairs.tile.nodes["profile"], nodes, rows)
+    first, second = (dict(zip(_OF_ENDS, rows, strict=True)) for rows in parts[:2])
 
+    def in_order(at_s: Array, at_t: Array) -> tuple[Array, Array]:
+        one, other = np.where(leads, at_s, at_t), np.where(leads, at_t, at_s)
+        one[ties] = other[ties] = (at_s[ties] + at_t[ties]) / 2
+        return one, other
+
+    common, there, back = (overlap.sums(pairs) for overlap in (_COMMON, _ALIKE, _ALIKE_BACK))
+    ways = {name: in_order(there[name], back[name]) for name in there}
+    ways |= {name: in_order(common[f"{name}_of_s"], common[f"{name}_of_t"]) for name in _FADING}
+    for way, (own, rows) in enumerate(zip((first, second), parts[2:4], strict=True)):
+        sums = {name: both[way] for name, both in ways.items()}
+        found = sums | {f"share_{name}": sums[name] / own[name] for name in _FADING}
+        found["relative_two_steps"] = common["two_steps"] / (own["best_two_steps"] + 1e-3)
+        found["any_look_alike"] = sums["look_alikes"] > 0
+        found["relative_three_steps"] = ways["three_steps"][1 - way] / (
+            own["best_three_steps"] + 1e-5
+        )
+        found["three_steps"] = 100 * sums["three_steps"]
+        _fill(rows, found, _ONE_WAY)
+    together = {
+        "any_common": common["common_links"] > 0,
+        "both_active": common["two_steps"] * (first["new"] * second["new"]),
+        "age_gap": np.abs(first["age"] - second["age"]),
+        "idle_gap": np.abs(first["idle"] - second["idle"]),
+    }
+    _fill(parts[4], common | together, _OF_PAIR)
+    features += _FLOOR
+    return np.log(features, out=features)
+
+
+def _fill(rows: Array, columns: Columns, names: dict[str, str]) -> None:
+    for row, name in zip(rows, names, strict=True):
+        row[:] = columns[name]
+
+
+_COLUMNS = {
+    f"log_{name}_{end}": text.format(who)
+    for group in (_OF_ENDS, _ONE_WAY)
+    for end, who in _ENDS.items()
+    for name, text in group.items()
+} | {f"log_{name}": text for name, text in _OF_PAIR.items()}
 
 TEMPORAL_LINKS = Features(
     "temporal_links",
-    tuple(
-        f"log_{name}"
-        for name in (
-            "first_stage",
-            *(f"{name}_{end}" for name in _OF_ENDS for end in ("smaller", "larger")),
-            *(
-                f"{idea}_{weight}"
-                for weight in WEIGHTS
-                for idea in ("common", "allocation", "smaller_share", "larger_share")
-            ),
-            "newest_path",
-            "oldest_path",
-            "path_idle",
-            "contact_gap",
-            "common_clustering",
-        )
+    _COLUMNS,
+    _compute,
+    readings=(activity,),
+    measures=(with_reach, with_profiles),
+    reads=Reads(
+        ends=("profile", "precedence"),
+        lists=("look_alikes",),
+        contacts=("met", "seen", "traffic", *(f"its_{name}" for name in _WEIGHTINGS)),
     ),
-    _logarithms,
-    readings=(contact_ages, activity),
-    measures=(with_triangles, with_surroundings),
-    reads=Reads(ends=_OF_ENDS, centres=(*WEIGHTS, "clustering"), arcs=_AGES),
+    version=2,
+    needs_paths=False,
 )

@@ -109,11 +109,17 @@ def _refuse_large(snapshot: Snapshot) -> None:
 _ENDS = ("degree", "volume", "walk_rank")
 WALKS = Features(
     "walks",
-    tuple(
-        f"{name}_{end}"
-        for name in ("degree", "volume", "pagerank", "propflow", "rooted_pagerank")
+    {
+        f"{name}_{end}": f"{text}: the {end} of the two"
+        for name, text in {
+            "degree": "Links",
+            "volume": "Events",
+            "pagerank": "PageRank",
+            "propflow": "The flow of short walks from one to the other",
+            "rooted_pagerank": "How often a walk from one visits the other",
+        }.items()
         for end in ("smaller", "larger")
-    ),
+    },
     _walk_features,
     readings=(event_counts,),
     measures=(with_walks,),

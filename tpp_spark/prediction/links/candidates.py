@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from tpp_spark.kernels.hashing import draws
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather, places_in, run_starts
 
-LISTED = "listed"
+LISTED, EXCLUDED = "listed", "excluded"
 NO_CANDIDATES = "The result is empty: no two unlinked nodes have a common neighbour."
 
 
@@ -60,7 +61,7 @@ class Candidates:
             node = block.per_arc(block.codes)
             return take({"node": node, "partner": block.neighbours}, node < block.neighbours)
 
-        future = cutoff.network.snapshot(cutoff.horizon.shift(cutoff.as_of, 1), cutoff.as_of)
+        future = cutoff.network.snapshot(*cutoff.future()[::-1])
         return self.of(self.snapshot.with_pairs("future", future.parcels.map(edges)))
 
     def tiles(self, sets: Iterable[Features], reads: Reads = Reads()) -> Parcels[Tile]:  # noqa: B008
@@ -73,6 +74,12 @@ class Candidates:
             return block.with_arcs(through=block.per_arc(centres(block, limit)))
 
         return self.snapshot.map(mark).tiles(reads, "through", "to_wanted" if restricted else None)
+
+    def lean_tiles(self, sets: Sequence[Features]) -> Parcels[Any]:
+        """Without the two-paths, if these features need none."""
+        if any(features.needs_paths for features in sets):
+            return self.tiles(sets)
+        return self.snapshot.pair_tiles(reads_of(sets))
 
 
 def centres(block: Block, max_hub_degree: int | None) -> Array:
@@ -100,11 +107,9 @@ def new_links(tile: Tile) -> Columns:
     return unordered(tile.table("future"), without=tile.edges)
 
 
-def positives(tile: Tile, listed: bool = False) -> Columns:
+def positives(tile: Tile) -> Columns:
     """The candidates that link in the horizon."""
     new = new_links(tile)
-    if listed:
-        return take(new, among(new, unordered(tile.table(LISTED))))
     close = np.zeros(len(new["s"]), np.bool_)
     for rows, pairs in tile.pairs(new["s"], new["t"]):
         close[rows] = pairs.common > 0
@@ -113,10 +118,6 @@ def positives(tile: Tile, listed: bool = False) -> Columns:
 
 def negatives(tile: Tile) -> Iterator[Pairs]:
     return tile.candidates(without=new_links(tile))
-
-
-def listed_negatives(tile: Tile) -> Columns:
-    return unordered(tile.table(LISTED), without=new_links(tile))
 
 
 def pair_draws(tile: Tile, s: Array, t: Array, seed: int) -> Array:

@@ -3,37 +3,59 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import permutations
 from typing import Any
 
 import numpy as np
 
 from tpp_spark.engine.parcels import Rows
-from tpp_spark.feature_sets.measuring import Cutoff, Features, columns_of, matrix
+from tpp_spark.feature_sets.measuring import Cutoff, columns_of, matrix
 from tpp_spark.graph.blocks import Block
+from tpp_spark.graph.pairs import Pairs
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.prediction.links import limits
-from tpp_spark.prediction.links.candidates import NO_CANDIDATES, Candidates
+from tpp_spark.prediction.links.candidates import LISTED, NO_CANDIDATES, Candidates, unordered
+from tpp_spark.prediction.links.listing import Scope, candidates_of
+from tpp_spark.prediction.methods import Method, features_of
 from tpp_spark.prediction.problem import Problem
 
 
 def feature_table(
-    problem: Problem, cutoff: Cutoff, sets: Sequence[Features], labelled: bool, max_cells: int
+    problem: Problem, cutoff: Cutoff, methods: Sequence[Method], labelled: bool, max_cells: int
 ) -> Rows:
-    """`src` < `dst`, `label` and a column for each feature."""
-    names = columns_of(sets)
-    limits.check_table(problem, cutoff, len(names) + 3, max_cells)
+    """`src` < `dst`, `label` and the features, of the pairs at distance two.
+
+    Where those can't link, it is of the pairs that the methods list.
+    """
+    # A baseline's score for a partner is no feature of the pair.
+    sets = features_of([m for m in methods if m.learner or not m.sources] or methods)
+    names, is_listed = columns_of(sets), cutoff.two_sided
+    if is_listed:
+        sources = tuple(dict.fromkeys(source for method in methods for source in method.sources))
+        limits.check_lists(problem, cutoff, sources, len(names) + 3, max_cells)
+        candidates = candidates_of(problem, cutoff, Method(tuple(sets), sources=sources), Scope())
+    else:
+        limits.check_table(problem, cutoff, len(names) + 3, max_cells)
+        candidates = Candidates.at(cutoff, sets).cached()
+
+    def batches(tile: Tile) -> Iterator[Pairs]:
+        if not is_listed:
+            return tile.candidates()
+        listed = unordered(tile.table(LISTED))
+        return (pairs for _, pairs in tile.pairs(listed["s"], listed["t"]))
 
     def rows(tile: Tile) -> Iterator[dict[str, Any]]:
-        for pairs in tile.candidates():
-            swap = np.greater(*pairs.ends("code"))
-            src, dst = np.where(swap, pairs.t, pairs.s), np.where(swap, pairs.s, pairs.t)
+        for pairs in batches(tile):
+            pairs = replace(pairs, forward=np.less(*pairs.ends("code")))
+            src, dst = (np.where(pairs.forward, *ends) for ends in permutations((pairs.s, pairs.t)))
             label = tile.rows("future", src, dst) >= 0 if labelled else [None] * len(pairs)
             ends = {"src": tile.nodes["id"][src], "dst": tile.nodes["id"][dst], "label": label}
-            yield ends | dict(zip(names, matrix(sets, pairs), strict=True))
+            yield ends | dict(zip(names, matrix(sets, pairs).astype(float), strict=True))
 
-    snapshot = Candidates.at(cutoff, sets).cached().snapshot.map(Block.with_ids)
-    candidates = Candidates(snapshot, cutoff.max_hub_degree).with_future(cutoff)
-    schema = snapshot.schema(["src", "dst"], label="bool", **dict.fromkeys(names, "float64"))
+    candidates = candidates.of(candidates.snapshot.map(Block.with_ids)).with_future(cutoff)
+    kinds = dict.fromkeys(names, "float64")
+    schema = candidates.snapshot.schema(["src", "dst"], label="bool", **kinds)
     table = candidates.tiles(sets, Reads(ends=("id",))).flat_map(rows)
     return Rows.of(table, schema, ["src", "dst"]).if_empty(NO_CANDIDATES)

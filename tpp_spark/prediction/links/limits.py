@@ -3,25 +3,38 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import NoReturn
 
 from tpp_spark.errors import InputError, spelt
 from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.graph.blocks import Block
-from tpp_spark.graph.degrees import degrees_of, hub_limit, paths_through
+from tpp_spark.graph.degrees import degrees_of, hub_limit, links_of, paths_through
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.prediction.links.candidates import centres
+from tpp_spark.prediction.links.sources import Source
 from tpp_spark.prediction.problem import Problem
 from tpp_spark.progress import note, record
 
+#: A quick test ranks all pairs at distance two up to so many two-paths, or so many for each link.
+_QUICK_PATHS, _QUICK_PATHS_PER_LINK = 10**8, 100
 
-def check_sides(is_two_sided: bool) -> None:
-    if is_two_sided:
-        raise InputError(
-            "This log is two-sided, like users and items: no node is both a source and a target. "
-            "It has no triangles, and pairs two steps apart are on the same side and never link. "
-            "To link those who share an item, read it as a membership table: "
-            "`columns='group=ITEM,member=USER,time=TIME'`."
-        )
+
+def refuse_two_sides(name: str) -> NoReturn:
+    raise InputError(
+        "This log is two-sided, like users and items: no node is both a source and a target. "
+        f"'{name}' scores pairs two steps apart, which are on the same side and never link. Use "
+        "temporal. To link those who share an item, read the log as a membership table: "
+        "`columns='group=ITEM,member=USER,time=TIME'`."
+    )
+
+
+def can_rank_all(problem: Problem, cutoff: Cutoff, is_quick: bool) -> bool:
+    """Whether the pairs at distance two can link, and are few enough to visit."""
+    degrees, most = problem.survey(cutoff).degrees, problem.settings.max_two_paths
+    if is_quick:
+        most = min(most, max(_QUICK_PATHS, _QUICK_PATHS_PER_LINK * links_of(degrees)))
+    return not cutoff.two_sided and paths_through(degrees, cutoff.max_hub_degree) <= most
 
 
 def check_two_paths(problem: Problem, cutoff: Cutoff) -> None:
@@ -47,12 +60,24 @@ def check_table(problem: Problem, cutoff: Cutoff, columns: int, max_cells: int) 
     degrees = problem.survey(cutoff).degrees
     nodes = degrees.total()
     rows = min(paths_through(degrees, cutoff.max_hub_degree), nodes * (nodes - 1) // 2)
+    fewer = spelt(max_hub_degree=hub_limit(degrees, max_cells // columns))
+    _check_cells(rows, columns, max_cells, f"Choose fewer `methods`, leave hubs out with {fewer}")
+
+
+def check_lists(
+    problem: Problem, cutoff: Cutoff, sources: Sequence[Source], columns: int, max_cells: int
+) -> None:
+    """The same for a table of the pairs that these sources list."""
+    rows = problem.survey(cutoff).degrees.total() * sum(source.quota for source in sources)
+    _check_cells(rows, columns, max_cells, "Use a `window`")
+
+
+def _check_cells(rows: int, columns: int, max_cells: int, advice: str) -> None:
     if (cells := rows * columns) > max_cells:
-        fewer = spelt(max_hub_degree=hub_limit(degrees, max_cells // columns))
         raise InputError(
             f"The table could have {rows:,} rows of {columns} columns, about "
-            f"{8 * cells / 1e9:,.1f} GB, and the limit is {max_cells:,} cells. Choose fewer "
-            f"`methods`, leave hubs out with {fewer}, or raise `max_cells`."
+            f"{8 * cells / 1e9:,.1f} GB, and the limit is {max_cells:,} cells. {advice}, or raise "
+            "`max_cells`."
         )
 
 

@@ -7,16 +7,19 @@ lengths.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from tpp_spark.engine.parcels import Parcels, shuffle
 from tpp_spark.graph.blocks import Columns, concat, to_blocks
+from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.pairs import Pairs
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.ranking import above_floors, best_in_runs
 from tpp_spark.kernels.segments import gather, group
+from tpp_spark.prediction.links.candidates import EXCLUDED, unordered
 
 COLUMNS = ("node", "partner", "score")
 # Rows wait until there are this many, and are then sent on or merged.
@@ -54,10 +57,11 @@ def best_candidates(
     Otherwise it is found from either end, so that a node's list is done when its walk is.
     """
     room, wanted = np.minimum(tile.fan, room).astype(np.uint32), tile.nodes.get("wanted")
+    excluded = unordered(tile.table(EXCLUDED))
     if wanted is None and room.sum() <= min(HELD_ROWS, tile.fan.sum() / STEPS_PER_ROW):
-        yield from _offered_to_both_ends(tile.candidates(weights=weights), score, room)
+        yield from _offered_to_both_ends(tile.candidates(excluded, weights=weights), score, room)
         return
-    for pairs in tile.candidates(sources=room > 0 if wanted is None else wanted, weights=weights):
+    for pairs in tile.candidates(excluded, room > 0 if wanted is None else wanted, weights):
         yield _best_of_sources(pairs, score(pairs), room)
 
 
@@ -88,25 +92,37 @@ def _offered_to_both_ends(
     yield from held
 
 
-def merged(
-    tiles: Parcels[Tile], rank: Callable[[Tile], Iterable[Columns]], k: int, blocks: int
-) -> Parcels[Columns]:
-    """The best k, or `room`, of what the tiles `rank`: by node, best first, ties by partner."""
-    # Long lists get more tasks, so that each holds no more than a block's worth of rows.
-    tasks = blocks * min(-(-k // 16), -(-blocks // 2))
+def from_tiles(tiles: Parcels[Any], rank: Callable[[Any], Iterable[Columns]]) -> Parcels[Columns]:
+    return tiles.flat_map(lambda tile: with_codes(tile, rank(tile)))
 
-    def post(tile: Tile) -> Iterator[tuple[int, Columns]]:
-        for rows in _gathered(rank(tile), WAITING_ROWS):
-            coded = rows | {end: gather(tile.nodes["code"], rows[end]) for end in COLUMNS[:2]}
-            yield from (mail for mail in to_blocks(coded, "node", tasks) if len(mail[1]["node"]))
 
-    def merge(inbox: Iterator[Columns]) -> list[Columns]:
-        held: list[Columns] = []
-        for rows in _gathered(inbox, 2 * WAITING_ROWS):
-            held = [best_of(concat([*held, rows]), k, tasks)]
-        return held
+def with_codes(tile: PairTile, tables: Iterable[Columns]) -> Iterator[Columns]:
+    """From the tile's numbers to codes, in tables of a good size."""
+    for rows in _gathered(tables, WAITING_ROWS):
+        yield rows | {end: gather(tile.nodes["code"], rows[end]) for end in COLUMNS[:2]}
 
-    return shuffle([tiles.flat_map(post)], tasks, merge)
+
+def merged(tables: Parcels[Columns], k: int, blocks: int) -> Parcels[Columns]:
+    """The best k, or `room`, of these rows: by node, best first, ties by partner."""
+    tasks = merge_tasks(k, blocks)
+
+    def post(rows: Columns) -> Iterator[tuple[int, Columns]]:
+        return (mail for mail in to_blocks(rows, "node", tasks) if len(mail[1]["node"]))
+
+    return shuffle([tables.flat_map(post)], tasks, lambda inbox: best_of_all(inbox, k, tasks))
+
+
+def merge_tasks(k: int, blocks: int) -> int:
+    """Long lists get more tasks, so that each holds no more than a block's worth of rows."""
+    return blocks * min(-(-k // 16), -(-blocks // 2))
+
+
+def best_of_all(tables: Iterable[Columns], k: int, stride: int) -> list[Columns]:
+    """One table, or none if there are no rows."""
+    held: list[Columns] = []
+    for rows in _gathered(tables, 2 * WAITING_ROWS):
+        held = [best_of(concat([*held, rows]), k, stride)]
+    return held
 
 
 def _gathered(tables: Iterable[Columns], least: int) -> Iterator[Columns]:

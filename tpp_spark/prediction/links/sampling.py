@@ -3,149 +3,180 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from tpp_spark.feature_sets.measuring import Cutoff, Features, columns_of, matrix
+from tpp_spark.engine.parcels import Parcels
+from tpp_spark.feature_sets.measuring import Cutoff, Features, columns_of, matrix, reads_of
 from tpp_spark.graph.blocks import Block, Columns, concat, take
-from tpp_spark.graph.history import History
+from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.slices import Reads
+from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels import hashing
 from tpp_spark.kernels.jit import Array
-from tpp_spark.prediction.draws import smallest_draws
+from tpp_spark.kernels.segments import places_in
 from tpp_spark.prediction.links import candidates as pool
 from tpp_spark.prediction.links import limits
 from tpp_spark.prediction.links.candidates import LISTED, Candidates
-from tpp_spark.prediction.links.sources import with_sources
-from tpp_spark.prediction.methods import Method, features_of
+from tpp_spark.prediction.links.listing import Scope, listed
+from tpp_spark.prediction.methods import DEFAULT, Method, features_of
 from tpp_spark.prediction.problem import Problem
 
 # Enough for each of ten bags to draw its own 70% of negatives.
 NEGATIVES_PER_POSITIVE = 24
-POSITIVE_SHARE_OF_ROWS = 0.15
-# Shortlists hold a tenth to a third of the new links, and either end may list a link.
-NEW_LINKS_PER_POSITIVE = 10
-# Below this many new links, listing only some nodes' partners would save next to nothing.
-FEWEST_NEW_LINKS = 100_000
+# At most, of the rows at distance two and of listed rows.
+POSITIVE_SHARES = 0.15, 0.3
+# Lists are won among the rare negatives that look likely, so a sample must hold some.
+FEWEST_LISTED = 50_000
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+#: A number for the positives and one for the negatives.
+ByClass = dict[bool, Any]
 
 
 def sample_pairs(problem: Problem, cutoff: Cutoff, methods: Sequence[Method], most: int) -> Columns:
-    """Up to `most` rows. One pass counts the two classes, and a second draws from each.
-
-    With shortlists, the population is the rows of the lists: a pair that both ends list weighs
-    double. Listing only a share of the nodes then scales every weight alike.
-    """
-    limits.check_two_paths(problem, cutoff)
-    candidates, listed = Candidates.at(cutoff, features_of(methods)), bool(methods[0].sources)
-    most_positives = max(1, int(most * POSITIVE_SHARE_OF_ROWS))
-    share = _share_of_nodes(problem, cutoff, most_positives) if listed else 1
-    if share < 1:
-        candidates = _of_some_nodes(candidates, share, cutoff.seed)
-    candidates = candidates.cached()
-    candidates = with_sources(candidates, methods[0].sources).with_future(cutoff)
-    totals = _class_counts(candidates, listed)
-    positives = min(totals[True], most_positives)
+    """Up to `most` rows. One pass counts the two classes, and a second draws from each."""
+    population = _population(problem, cutoff, methods, labelled=True)
+    totals, is_listed = population.counts(), bool(methods[0].sources)
+    positives = min(totals[True], max(1, int(most * POSITIVE_SHARES[is_listed])))
     negatives = most - positives
-    if not listed:
-        negatives = min(negatives, NEGATIVES_PER_POSITIVE * max(positives, 1))
-    wanted = {True: positives, False: negatives}
-    rows = _draw(candidates, features_of(methods), listed, totals, wanted, cutoff.seed)
-    return rows | {"weight": rows["weight"] / share}
-
-
-def _share_of_nodes(problem: Problem, cutoff: Cutoff, positives: int) -> float:
-    """The share of nodes whose shortlists are enough to find so many positives."""
-    as_of, since, end = cutoff.as_of, cutoff.since, cutoff.horizon.shift(cutoff.as_of, 1)
-    enough = max(NEW_LINKS_PER_POSITIVE * positives, FEWEST_NEW_LINKS)
-    if problem.log.count <= enough:
-        return 1
-
-    def new_arcs(history: History) -> int:
-        history = history.between(since, end)
-        return int(np.count_nonzero(history.times[history.arc_offsets[:-1]] >= as_of))
-
-    return enough / max(enough, sum(cutoff.network.histories.map(new_arcs).collect()) / 2)
-
-
-def _of_some_nodes(candidates: Candidates, share: float, seed: int) -> Candidates:
-    def drawn(block: Block) -> Block:
-        return block.with_nodes(wanted=hashing.draws(block.nodes["hash"], seed) < share)
-
-    return candidates.around(candidates.snapshot.map(drawn))
+    negatives = min(
+        negatives, max(NEGATIVES_PER_POSITIVE * max(positives, 1), FEWEST_LISTED * is_listed)
+    )
+    return _sample(population, totals, {True: positives, False: negatives})
 
 
 def unlabelled_pairs(
-    problem: Problem, cutoff: Cutoff, sets: Sequence[Features], most: int
+    problem: Problem, cutoff: Cutoff, methods: Sequence[Method], most: int
 ) -> Array:
     """The features of up to `most` candidates. With no future attached, all are negatives."""
+    population = _population(problem, cutoff, methods, labelled=False)
+    return _sample(population, population.counts(), {False: most})["features"]
+
+
+def class_counts(problem: Problem, cutoff: Cutoff) -> ByClass:
+    if cutoff.two_sided:
+        return _population(
+            problem, cutoff, list(problem.methods(DEFAULT, cutoff).values()), True
+        ).counts()
+    return _AtDistanceTwo(Candidates.at(cutoff, []).with_future(cutoff), [], cutoff.seed).counts()
+
+
+def _population(
+    problem: Problem, cutoff: Cutoff, methods: Sequence[Method], labelled: bool
+) -> _Listed | _AtDistanceTwo:
+    sets = features_of(methods)
+    if not methods[0].needs_paths:
+        method = replace(methods[0], features=tuple(sets))
+        return _Listed(listed(cutoff, method, Scope(), labelled).cached(), sets, cutoff.seed)
     limits.check_two_paths(problem, cutoff)
     candidates = Candidates.at(cutoff, sets).cached()
-    totals = _class_counts(candidates)
-    return _draw(candidates, sets, False, totals, {False: most}, cutoff.seed)["features"]
+    return _AtDistanceTwo(
+        candidates.with_future(cutoff) if labelled else candidates, sets, cutoff.seed
+    )
 
 
-def class_counts(problem: Problem, cutoff: Cutoff) -> dict[bool, int]:
-    return _class_counts(Candidates.at(cutoff, []).with_future(cutoff))
-
-
-def _class_counts(candidates: Candidates, listed: bool = False) -> dict[bool, int]:
-    def count(tile: Tile) -> list[int]:
-        classes = (_class(tile, label, listed) for label in (True, False))
-        return [sum(len(rows["s"]) for rows in batches) for batches in classes]
-
-    positives, negatives = np.sum(candidates.tiles([]).map(count).collect(), axis=0).tolist()
-    return {True: positives, False: negatives}
-
-
-def _draw(
-    candidates: Candidates,
-    sets: Sequence[Features],
-    listed: bool,
-    totals: dict[bool, int],
-    wanted: dict[bool, int],
-    seed: int,
-) -> Columns:
+def _sample(population: _Listed | _AtDistanceTwo, totals: ByClass, wanted: ByClass) -> Columns:
     # A margin of six standard deviations, so that nearly always enough are drawn.
     rates = {label: (n + 6 * n**0.5 + 6) / max(totals[label], 1) for label, n in wanted.items()}
-
-    def draw(tile: Tile) -> Columns:
-        none = np.empty(0, np.uint32)
-        tables: list[Columns] = [{"s": none, "t": none, "draw": np.empty(0), "label": none > 0}]
-        for label, rate in rates.items():
-            for rows in _class(tile, label, listed):
-                draws = pool.pair_draws(tile, rows["s"], rows["t"], seed)
-                drawn = take(rows | {"draw": draws}, np.flatnonzero(draws < rate))
-                tables.append(drawn | {"label": np.full(len(drawn["s"]), label)})
-        rows = concat(tables)
-        listings: Array = np.ones(len(rows["s"]))
-        if listed:
-            ends = rows["s"], rows["t"]
-            listings = 1.0 * (tile.rows(LISTED, *ends) >= 0)
-            listings += tile.rows(LISTED, *ends[::-1]) >= 0
-        return rows | {"features": pair_features(tile, rows, sets), "weight": listings}
-
-    rows = concat(candidates.tiles(sets, Reads(ends=("hash",))).map(draw).collect())
-    classes = []
+    rows, kept, weights = concat(population.draw(rates).collect()), [], []
+    order = np.argsort(rows["draw"], kind="stable")
     for label, most in wanted.items():
-        kept = smallest_draws(take(rows, rows["label"] == label), most)
-        stands_for = totals[label] / max(len(kept["label"]), 1)
-        classes.append(kept | {"weight": kept["weight"] * stands_for})
-    return concat(classes)
+        kept.append(some := order[rows["label"][order] == label][:most])
+        weights.append(np.full(len(some), totals[label] / max(len(some), 1)))
+    return take(rows, np.concatenate(kept)) | {"weight": np.concatenate(weights)}
 
 
-def pair_features(tile: Tile, pairs: Columns, sets: Sequence[Features]) -> Array:
-    """A row of features for each of these pairs."""
-    features = np.empty((len(pairs["s"]), len(columns_of(sets))))
-    for rows, batch in tile.pairs(pairs["s"], pairs["t"]):
-        features[rows] = matrix(sets, batch).T
-    return features
+@dataclass(frozen=True)
+class _Listed:
+    """The rows of all lists. A pair that both its ends list is there twice."""
+
+    snapshot: Snapshot
+    sets: Sequence[Features]
+    seed: int
+
+    def counts(self) -> ByClass:
+        counts = self.snapshot.parcels.map(lambda block: np.bincount(_labels(block), minlength=2))
+        return dict(zip((False, True), counts.reduce(np.add).tolist(), strict=True))
+
+    def draw(self, rates: ByClass) -> Parcels[Columns]:
+        sets, seed = self.sets, self.seed
+
+        def drawn(block: Block) -> Columns:
+            lists, labels = block.lists[LISTED], _labels(block)
+            # By the node's id and the place in its list: codes would change with later events.
+            places = np.arange(len(labels), dtype=np.uint64) - lists.per_entry(lists.offsets[:-1])
+            draws = hashing.draws(lists.per_entry(block.nodes["hash"]) + places * _ODD, seed)
+            rows = block.rows_of(lists) | {"draw": draws, "label": labels}
+            return take(
+                rows, np.flatnonzero(draws < np.where(labels, rates.get(True, 0), rates[False]))
+            )
+
+        def described(tile: PairTile) -> Columns:
+            rows = {"draw": np.empty(0), "label": np.empty(0, np.bool_)} | tile.table("drawn")
+            return _with_features(tile, rows, rows["node"], rows["partner"], sets)
+
+        return (
+            self.snapshot.with_own_pairs("drawn", drawn).pair_tiles(reads_of(sets)).map(described)
+        )
 
 
-def _class(tile: Tile, label: bool, listed: bool) -> Iterator[Columns]:
+def _labels(block: Block) -> Array:
+    lists = block.lists[LISTED]
+    labels = np.zeros(len(lists.members), np.bool_)
+    if future := block.lists.get("future"):
+        places = places_in(lists.keys, future.keys)
+        labels[places[places >= 0]] = True
+    return labels
+
+
+@dataclass(frozen=True)
+class _AtDistanceTwo:
+    candidates: Candidates
+    sets: Sequence[Features]
+    seed: int
+
+    def counts(self) -> ByClass:
+        def count(tile: Tile) -> Array:
+            return np.array(
+                [sum(len(rows["s"]) for rows in _class(tile, y)) for y in (False, True)]
+            )
+
+        counts = self.candidates.tiles([]).map(count).reduce(np.add)
+        return dict(zip((False, True), counts.tolist(), strict=True))
+
+    def draw(self, rates: ByClass) -> Parcels[Columns]:
+        sets, seed = self.sets, self.seed
+
+        def drawn(tile: Tile) -> Columns:
+            none = np.empty(0, np.uint32)
+            tables: list[Columns] = [{"s": none, "t": none, "draw": np.empty(0), "label": none > 0}]
+            for label, rate in rates.items():
+                for rows in _class(tile, label):
+                    draws = pool.pair_draws(tile, rows["s"], rows["t"], seed)
+                    some = take(rows | {"draw": draws}, np.flatnonzero(draws < rate))
+                    tables.append(some | {"label": np.full(len(some["s"]), label)})
+            rows = concat(tables)
+            return _with_features(tile, rows, rows["s"], rows["t"], sets)
+
+        return self.candidates.tiles(sets, Reads(ends=("hash",))).map(drawn)
+
+
+def _class(tile: Tile, label: bool) -> Iterator[Columns]:
     if label:
-        yield pool.positives(tile, listed)
-    elif listed:
-        yield pool.listed_negatives(tile)
+        yield pool.positives(tile)
     else:
         yield from ({"s": pairs.s, "t": pairs.t} for pairs in pool.negatives(tile))
+
+
+def _with_features(
+    tile: PairTile, rows: Columns, nodes: Array, partners: Array, sets: Sequence[Features]
+) -> Columns:
+    kind = np.float64 if any(features.needs_paths for features in sets) else np.float32
+    features = np.empty((len(nodes), len(columns_of(sets))), kind)
+    for some, batch in tile.pairs(nodes, partners):
+        features[some] = matrix(sets, batch).T
+    return {"draw": rows["draw"], "label": rows["label"], "features": features}

@@ -1,4 +1,4 @@
-"""Scoring: each node's best partners, by id, and on request why."""
+"""Scoring: each node's best partners, or the pairs that the user gives."""
 
 from __future__ import annotations
 
@@ -8,38 +8,41 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tpp_spark.engine.parcels import Parcels, Rows
-from tpp_spark.feature_sets.measuring import Cutoff, matrix
-from tpp_spark.graph.blocks import Block, Columns, pair_keys
+from tpp_spark.engine.parcels import Parcels, Rows, shuffle
+from tpp_spark.feature_sets.measuring import Cutoff
+from tpp_spark.graph.blocks import Columns, pair_keys
 from tpp_spark.graph.ids import named
-from tpp_spark.graph.pairs import Pairs
+from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.tiles import Tile
-from tpp_spark.kernels.segments import offsets_of, run_starts
-from tpp_spark.prediction.chosen_nodes import with_wanted
-from tpp_spark.prediction.links import limits
-from tpp_spark.prediction.links.candidates import LISTED, NO_CANDIDATES, Candidates
-from tpp_spark.prediction.links.ranking import COLUMNS, best_candidates, best_of, merged
-from tpp_spark.prediction.links.sources import with_sources
+from tpp_spark.kernels.jit import Array
+from tpp_spark.kernels.segments import run_starts
+from tpp_spark.prediction.chosen_nodes import codes_of
+from tpp_spark.prediction.links import given
+from tpp_spark.prediction.links.candidates import LISTED, NO_CANDIDATES, Candidates, among
+from tpp_spark.prediction.links.explaining import explained, explanation_schema
+from tpp_spark.prediction.links.listing import TOP_K, Scope, candidates_of
+from tpp_spark.prediction.links.ranking import best_candidates, best_of, from_tiles, merged
 from tpp_spark.prediction.problem import Problem, Request
-from tpp_spark.prediction.scorer import REASONS_TYPE, Scorer
+from tpp_spark.prediction.scorer import Scorer
 
-TOP_K, VIA = 10, 5
-_RANKED = {"score": "float64", "rank": "int32"}
-_ORDER = ("src", "rank")
+_NO_STRANGERS = "The result is empty: every pair that could be suggested is linked or excluded."
 
 
 def score(problem: Problem, cutoff: Cutoff, scorer: Scorer, request: Request) -> Rows:
-    """`src`, `dst`, `score` and `rank`."""
-    top_k = min(request.top_k or TOP_K, 2**31 - 1)
-    if request.nodes is None:
-        limits.check_two_paths(problem, cutoff)
-    candidates = Candidates.at(cutoff, scorer.method.features).cached()
+    """`src`, `dst`, `score` and `rank`; for given pairs, without the rank."""
+    if request.pairs is not None:
+        return _score_pairs(cutoff, scorer, request.pairs, request.explain)
+    k, network = min(request.top_k or TOP_K, 2**31 - 1), cutoff.network
+    blocks, wanted, excluded = network.blocks, None, None
     if request.nodes is not None:
-        candidates = candidates.around(with_wanted(candidates.snapshot, request.nodes)).cached()
-        limits.check_wanted(problem, candidates.snapshot)
-    snapshot = candidates.snapshot
-    blocks = snapshot.blocks
+        wanted = codes_of(request.nodes, cutoff.snapshot())
+    if request.exclude is not None:
+        pairs = given.with_codes(request.exclude, cutoff.snapshot(), "`exclude`")
+        excluded = pairs.map(given.known_rows).map(given.both_ways)
+    candidates = candidates_of(problem, cutoff, scorer.method, Scope(k, wanted, excluded))
+    if request.explain:
+        candidates = candidates.cached()
 
     def ranked(best: Columns) -> Columns:
         scores = scorer.shown(best["score"])
@@ -47,69 +50,86 @@ def score(problem: Problem, cutoff: Cutoff, scorer: Scorer, request: Request) ->
         best = best | {"score": scores}
         if rounded.any():
             # Distinct log-odds can round to one probability, and equal scores go by partner.
-            best = best_of(best, top_k, blocks)
+            best = best_of(best, k, blocks)
         starts, rows = run_starts(best["node"]), np.arange(len(best["node"]), dtype=np.int32)
-        return best | {
-            "rank": rows + 1 - np.repeat(rows[starts], np.diff(starts, append=len(rows)))
-        }
+        ranks = rows + 1 - np.repeat(rows[starts], np.diff(starts, append=len(rows)))
+        return best | {"rank": ranks}
 
-    best = _best_partners(candidates, scorer, top_k).map(ranked)
+    best = merged(scored(candidates, scorer, k), k, blocks).map(ranked)
+    schema = candidates.snapshot.schema(["src", "dst"], score="float64", rank="int32")
     if request.explain:
-        return _explained(candidates, scorer, best).if_empty(NO_CANDIDATES)
-    rows = named(named(best, snapshot, "partner", "dst"), snapshot, "node", "src", then_by="rank")
-    return Rows.of(rows, snapshot.schema(["src", "dst"], **_RANKED), _ORDER).if_empty(NO_CANDIDATES)
+        rows, schema = explained(candidates, scorer, best), explanation_schema(schema)
+    else:
+        rows = named(named(best, network, "partner", "dst"), network, "node", "src", "rank")
+    why_empty = NO_CANDIDATES if scorer.method.needs_paths else _NO_STRANGERS
+    return Rows.of(rows, schema, ["src", "rank"]).if_empty(why_empty)
 
 
-def _best_partners(candidates: Candidates, scorer: Scorer, k: int) -> Parcels[Columns]:
-    candidates = with_sources(candidates, scorer.method.sources, k)
+def scored(candidates: Candidates, scorer: Scorer, k: int | None) -> Parcels[Columns]:
+    """Rows among which lie each node's best k; without a k, all that its sources list."""
+
+    def rank(tile: Any) -> Iterator[Columns]:
+        if not scorer.method.sources:
+            yield from best_candidates(tile, scorer.of_pairs, k or 0)
+            return
+        rows = tile.table(LISTED) | {"score": _listed_scores(tile, scorer)}
+        yield rows if k is None else best_of(rows, k, ordered=False)
+
+    return from_tiles(candidates.lean_tiles(scorer.method.features), rank)
+
+
+def _listed_scores(tile: PairTile, scorer: Scorer) -> Array:
+    nodes, partners = (tile.table(LISTED)[end] for end in ("node", "partner"))
+    if not scorer.method.needs_paths:
+        return scorer.of_rows(tile, nodes, partners)
+    # With hundreds of trees, it pays to score a pair that both ends list only once.
+    keys = pair_keys(np.minimum(nodes, partners), np.maximum(nodes, partners))
+    _, firsts, pair_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    return scorer.of_rows(tile, nodes[firsts], partners[firsts])[pair_of_row]
+
+
+def _score_pairs(cutoff: Cutoff, scorer: Scorer, pairs: Parcels[pa.Table], explain: bool) -> Rows:
+    """The score is null for a pair that is no candidate of any list, whatever its length."""
+    method, network, two_sided = scorer.method, cutoff.network, cutoff.two_sided
+    pairs = given.with_codes(pairs, cutoff.snapshot(), "`pairs`")
+    measured = Candidates.at(cutoff, method.features)
+    if explain:
+        measured = measured.cached()
 
     def rank(tile: Tile) -> Iterator[Columns]:
-        if scorer.method.sources:
-            return best_listed(tile, scorer, k)
-        return best_candidates(tile, scorer.of_pairs, k)
+        rows = tile.table("given")
+        s, t = rows["node"], rows["partner"]
+        is_open = ~among({"s": np.minimum(s, t), "t": np.maximum(s, t)}, tile.edges)
+        if two_sided:
+            is_open &= tile.nodes["is_source"][s] != tile.nodes["is_source"][t]
+        if method.needs_paths and scorer.predictor:  # It has learnt of no other pairs.
+            for some, batch in tile.pairs(s, t):
+                is_open[some] &= batch.common > 0
+        scores = np.full(len(s), np.nan)
+        scores[is_open] = scorer.shown(scorer.of_rows(tile, s[is_open], t[is_open]))
+        yield rows | {"score": scores}
 
-    return merged(candidates.tiles(scorer.method.features), rank, k, candidates.snapshot.blocks)
+    asked = measured.of(measured.snapshot.with_pairs("given", pairs.map(given.known_rows)))
+    found = from_tiles(asked.tiles(method.features, Reads(ends=("is_source",) * two_sided)), rank)
+    schema = measured.snapshot.schema(["src", "dst"], score="float64")
+    if explain:
+        rows, schema = explained(measured, scorer, found), explanation_schema(schema)
+    else:
+        rows = named(named(found, network, "partner", "dst"), network, "node", "src")
 
+    def with_nulls(columns: dict[str, Any]) -> dict[str, Any]:
+        return columns | {"score": pa.array(np.asarray(columns["score"]), from_pandas=True)}
 
-def best_listed(tile: Tile, scorer: Scorer, k: int) -> Iterator[Columns]:
-    """Each node's best k of the partners that it lists here. A pair is scored once."""
-    listed = tile.table(LISTED)
-    ends = listed["node"], listed["partner"]
-    keys, pair_of_row = np.unique(
-        pair_keys(np.minimum(*ends), np.maximum(*ends)), return_inverse=True
+    def unknown(table: pa.Table) -> dict[str, Any]:
+        rest = table.filter(~given.is_known(table))
+        nothing = {field.name: pa.nulls(len(rest), field.type) for field in schema}
+        return nothing | {"src": rest["src"], "dst": rest["dst"]}
+
+    blocks = network.blocks
+    parts = [Rows.of(part, schema).parts for part in (rows.map(with_nulls), pairs.map(unknown))]
+    senders = [
+        part.by_task(lambda task, some: ((task % blocks, t) for t in some)) for part in parts
+    ]
+    return Rows(shuffle(senders, blocks, iter), schema, ["src", "dst"]).if_empty(
+        "No pair was given."
     )
-    scores = np.empty(len(keys))
-    for rows, pairs in tile.pairs((keys >> 32).astype(np.uint32), keys.astype(np.uint32)):
-        scores[rows] = scorer.of_pairs(pairs)
-    yield best_of(dict(zip(COLUMNS, (*ends, scores[pair_of_row]), strict=True)), k, ordered=False)
-
-
-def _explained(candidates: Candidates, scorer: Scorer, best: Parcels[Columns]) -> Rows:
-    def rows(tile: Tile) -> Iterator[dict[str, Any]]:
-        table, ids = tile.table("best"), tile.nodes["id"]
-        for rows, pairs in tile.pairs(table["node"], table["partner"]):
-            yield {
-                "src": ids[table["node"][rows]],
-                "dst": ids[table["partner"][rows]],
-                "score": table["score"][rows],
-                "rank": table["rank"][rows],
-                "common_neighbours": pairs.common.astype(np.int64),
-                "via": _closest_common_neighbours(pairs),
-                "reasons": scorer.reasons(matrix(scorer.method.features, pairs)),
-            }
-
-    snapshot = candidates.snapshot.map(Block.with_ids).with_pairs("best", best)
-    reads = Reads(ends=("id",), centres=("id", "degree"))
-    tiles = candidates.of(snapshot).tiles(scorer.method.features, reads)
-    why = {"common_neighbours": "int64", "via": pa.list_(snapshot.id_type)}
-    schema = snapshot.schema(["src", "dst"], **_RANKED, **why, reasons=REASONS_TYPE)
-    return Rows.of(tiles.flat_map(rows), schema, _ORDER)
-
-
-def _closest_common_neighbours(pairs: Pairs) -> pa.Array:
-    """Those with the fewest other neighbours, whom every index here counts most."""
-    pair = pairs.per_path(np.arange(len(pairs)))
-    order = np.lexsort((pairs.centres("degree"), pair))
-    first_few = order[np.arange(len(order)) - pairs.paths.offsets[pair] < VIA]
-    ids = pairs.tile.centres["id"][pairs.path_centres[first_few]]
-    return pa.ListArray.from_arrays(offsets_of(np.minimum(pairs.common, VIA)).astype(np.int32), ids)

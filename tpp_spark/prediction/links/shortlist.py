@@ -1,4 +1,4 @@
-"""The two stages of `temporal`: a cheap score lists partners, and the model ranks those."""
+"""The first stage of stored `temporal` models of version 1: a cheap score lists partners."""
 
 from __future__ import annotations
 
@@ -7,16 +7,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from tpp_spark.engine.parcels import Parcels
-from tpp_spark.feature_sets.pair import temporal as temporal_links
+from tpp_spark.feature_sets.pair import temporal_v1 as temporal_links
 from tpp_spark.graph.blocks import Columns, pair_keys, select, take
 from tpp_spark.graph.pairs import Pairs
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather, places_in
-from tpp_spark.prediction.chosen_nodes import with_wanted_codes
+from tpp_spark.prediction.chosen_nodes import with_wanted
 from tpp_spark.prediction.links.candidates import LISTED, Candidates
-from tpp_spark.prediction.links.ranking import best_candidates, merged
+from tpp_spark.prediction.links.ranking import best_candidates, from_tiles, merged
 
 # From this many blocks on, tiles that send only their likely share save more than checking costs.
 MANY_BLOCKS = 6
@@ -35,7 +35,7 @@ def with_shortlist(candidates: Candidates, at_least: int = 0) -> Candidates:
     if blocks >= MANY_BLOCKS and not candidates.restricted:
         split = _lists(staged, at_least, blocks).map(lambda rows: _checked(rows, blocks)).cached()
         snapshot = snapshot.with_pairs(LISTED, split.map(lambda parts: parts[0]))
-        staged = staged.around(with_wanted_codes(staged.snapshot, split.map(lambda p: p[1])))
+        staged = staged.around(with_wanted(staged.snapshot, split.map(lambda p: p[1])))
     whole = _lists(staged, at_least, 1).map(lambda rows: select(rows, _ENDS))
     return candidates.of(snapshot.with_pairs(LISTED, whole.cached()))
 
@@ -50,7 +50,7 @@ def _lists(staged: Candidates, at_least: int, shares: int) -> Parcels[Columns]:
             yield rows | {"room": gather(room, rows["node"])}
 
     usual = max(temporal_links.LIST_LENGTHS[1], at_least)
-    return merged(staged.tiles([], _READS), rank, usual, staged.snapshot.blocks)
+    return merged(from_tiles(staged.tiles([], _READS), rank), usual, staged.snapshot.blocks)
 
 
 def _share(room: Array, shares: int) -> Array:

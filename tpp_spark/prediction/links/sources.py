@@ -2,48 +2,89 @@
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
+
+import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
 
 from tpp_spark.errors import InputError
-from tpp_spark.prediction.links.candidates import Candidates
-from tpp_spark.prediction.links.shortlist import with_shortlist
+from tpp_spark.feature_sets.pair.reach import THREE_STEPS, TWO_STEPS
+from tpp_spark.graph.blocks import Block
+from tpp_spark.graph.lists import Lists
+from tpp_spark.graph.overlaps import shared
+from tpp_spark.graph.pairs import Pairs
+from tpp_spark.kernels.jit import Array
+from tpp_spark.prediction.links.active_nodes import most_active
 
 
 @dataclass(frozen=True)
-class Source(ABC):
-    name: ClassVar[str]
+class Source:
+    """`quota` is what a node of average novelty gets; its `appetite` scales that."""
 
-    @abstractmethod
-    def attach(self, candidates: Candidates, at_least: int) -> Candidates:
-        """Add rows to the pair table LISTED: for each node, `at_least` so many if it can."""
+    quota: Annotated[int, Field(ge=0, le=10_000)] = 0
+
+    name: ClassVar[str]
+    #: How an explanation names it.
+    phrase: ClassVar[str]
+    #: The node column of each node's quota, and the list that measuring then fills.
+    column: ClassVar[str]
+
+    def ask(self, block: Block) -> Block:
+        """Before the snapshot is measured."""
+        quotas = (self.quota * block.nodes["appetite"]).astype(np.uint32)
+        return block.with_nodes(**{self.column: quotas})
+
+    def lists(self, block: Block) -> Lists:
+        """After it."""
+        return block.lists[self.column]
+
+    def explains(self, pairs: Pairs) -> Array:
+        """Which pairs it could have given."""
+        return np.ones(len(pairs), np.bool_)
 
     def stored(self) -> dict[str, Any]:
         return {"name": self.name} | asdict(self)
 
 
-@dataclass(frozen=True)
-class FirstStage(Source):
-    """Each node's best partners at distance two, by a cheap score."""
+class CommonNeighbours(Source):
+    name, phrase, column = "common_neighbours", "They have contacts in common", TWO_STEPS
+
+    def explains(self, pairs: Pairs) -> Array:
+        return pairs.common > 0
+
+
+class LookAlikes(Source):
+    name, phrase, column = "look_alikes", "One is like the other's contacts", THREE_STEPS
+
+    def explains(self, pairs: Pairs) -> Array:
+        lists = [pairs.tile.lists[name] for name in ("look_alikes", "contacts")]
+        counts = (np.diff(shared(pairs, *both)[0]) for both in (lists, lists[::-1]))
+        return np.add(*counts) > 0  # type: ignore[no-any-return]
+
+
+class ActiveNodes(Source):
+    name, phrase, column = "active_nodes", "The partner is making many new links", "active"
+
+    def lists(self, block: Block) -> Lists:
+        return most_active(block, block.contacts(), block.nodes[self.column])
+
+
+class FirstStage(CommonNeighbours):
+    """The shortlists of stored models of version 1, which visit every two-path."""
 
     name = "first_stage"
 
-    def attach(self, candidates: Candidates, at_least: int) -> Candidates:
-        return with_shortlist(candidates, at_least)
 
-
-def with_sources(candidates: Candidates, sources: tuple[Source, ...], k: int = 0) -> Candidates:
-    for source in sources:
-        candidates = source.attach(candidates, k)
-    return candidates
+_KINDS = {kind.name: kind for kind in (CommonNeighbours, LookAlikes, ActiveNodes, FirstStage)}
 
 
 def stored_source(stored: Mapping[str, Any]) -> Source:
-    if stored != {"name": FirstStage.name}:
+    try:
+        return _KINDS[stored["name"]](TypeAdapter(Source).validate_python(stored).quota)
+    except (KeyError, ValidationError):
         raise InputError(
             f"This model takes candidates from {stored}, which this tpp-spark doesn't know; a "
             "newer one made it. Upgrade tpp-spark, or train again."
-        )
-    return FirstStage()
+        ) from None

@@ -81,7 +81,7 @@ def cohort(problem: Problem, cutoff: Cutoff, sets: Sequence[Features], labelled:
         eligible = keep_prominent | ~block.nodes["prominent"]
         return block.with_nodes(candidate=block.nodes["new"] & eligible)
 
-    arrival = Features("arrival", (), lambda _: [], readings=(newcomers,))
+    arrival = Features("arrival", {}, lambda _: [], readings=(newcomers,))
     snapshot = with_prominence(cutoff, by, [arrival, *sets]).map(choose)
     if not labelled:
         return snapshot
@@ -117,9 +117,9 @@ def sample_cohort(
 
 
 def unlabelled_cohort(
-    problem: Problem, cutoff: Cutoff, sets: Sequence[Features], most: int
+    problem: Problem, cutoff: Cutoff, methods: Sequence[Method], most: int
 ) -> Array:
-    seed = cutoff.seed
+    seed, sets = cutoff.seed, features_of(methods)
 
     def rows(block: Block) -> Counted:
         draw = draws(block.nodes["hash"][block.nodes["candidate"]], seed)

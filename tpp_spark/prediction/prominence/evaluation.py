@@ -11,7 +11,7 @@ from tpp_spark.graph.blocks import Block
 from tpp_spark.learning import metrics
 from tpp_spark.prediction.draws import Counted, gather
 from tpp_spark.prediction.methods import features_of
-from tpp_spark.prediction.problem import OneClass, Problem
+from tpp_spark.prediction.problem import OneClass, Problem, Trial
 from tpp_spark.prediction.prominence.cohort import candidate_features, cohort, labelled_rows
 from tpp_spark.prediction.scorer import Scorer
 from tpp_spark.progress import note, step
@@ -19,7 +19,9 @@ from tpp_spark.progress import note, step
 MAX_NODES = 200_000
 
 
-def evaluate(problem: Problem, cutoff: Cutoff, scorers: dict[str, Scorer]) -> dict[str, Any]:
+def evaluate(
+    problem: Problem, cutoff: Cutoff, scorers: dict[str, Scorer], trial: Trial
+) -> dict[str, Any]:
     """One fold of metrics.json. All methods share the passes."""
     seed = cutoff.seed
 

@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from tpp_spark.engine.parcels import Rows, shuffle
-from tpp_spark.feature_sets.measuring import Cutoff, Features, columns_of
+from tpp_spark.errors import InputError
+from tpp_spark.feature_sets.measuring import Cutoff, columns_of
 from tpp_spark.graph.blocks import Block
 from tpp_spark.graph.snapshot import Snapshot
-from tpp_spark.prediction.chosen_nodes import with_wanted
+from tpp_spark.prediction.chosen_nodes import codes_of, with_wanted
+from tpp_spark.prediction.methods import Method, features_of
 from tpp_spark.prediction.problem import Problem, Request
 from tpp_spark.prediction.prominence.cohort import candidate_features, cohort
 from tpp_spark.prediction.scorer import REASONS_TYPE, Scorer
@@ -21,10 +23,14 @@ from tpp_spark.progress import note
 
 def score(problem: Problem, cutoff: Cutoff, scorer: Scorer, request: Request) -> Rows:
     """`id`, `score` and `rank` for the cohort or its listed nodes, or for the best `top_k`."""
+    if request.exclude is not None or request.pairs is not None:
+        raise InputError(
+            "`exclude` and `pairs` are for link models, and this one is of prominence."
+        )
     top_k, explain = request.top_k, request.explain
     snapshot = cohort(problem, cutoff, scorer.method.features, labelled=False)
     if request.nodes is not None:
-        snapshot = with_wanted(snapshot, request.nodes).map(_only_wanted)
+        snapshot = with_wanted(snapshot, codes_of(request.nodes, snapshot)).map(_only_wanted)
         note("Of the listed nodes, only those in the cohort of newcomers get a score.")
     _explain_if_empty(problem, cutoff, snapshot)
 
@@ -47,10 +53,10 @@ def score(problem: Problem, cutoff: Cutoff, scorer: Scorer, request: Request) ->
 
 
 def feature_table(
-    problem: Problem, cutoff: Cutoff, sets: Sequence[Features], labelled: bool, max_cells: int
+    problem: Problem, cutoff: Cutoff, methods: Sequence[Method], labelled: bool, max_cells: int
 ) -> Rows:
     """`id`, `label` and a column for each feature. With a row per node, it needs no limit."""
-    names = columns_of(sets)
+    names = columns_of(sets := features_of(methods))
 
     def rows(block: Block) -> dict[str, Any]:
         chosen = block.nodes["candidate"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from tpp_spark.events.time import Duration
+from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.graph.degrees import Survey
 from tpp_spark.prediction.problem import Problem
 from tpp_spark.prediction.prominence import cohort, evaluation, scoring
@@ -37,6 +38,9 @@ class Prominence(Problem):
     def variants(self, length: str) -> list[dict[str, Any]]:
         lengths = {"horizon": length, "period": length}
         return [lengths, lengths | {"keep_prominent": True}]
+
+    def baselines(self, cutoff: Cutoff) -> list[str]:
+        return ["degree"]
 
     def check(self, survey: Survey) -> None:
         if survey.is_two_sided:

@@ -1,6 +1,8 @@
-"""The features and the shortlist of `temporal`, one pair or node at a time."""
+"""The newcomer features of `temporal`, and what stored link models of version 1 compute."""
 
+from dataclasses import replace
 from math import log, log1p, sqrt
+from pathlib import Path
 from statistics import mean
 
 import networkx as nx
@@ -9,11 +11,8 @@ import pytest
 from oracle import collect
 
 import tpp_spark as tpp
-from tpp_spark.feature_sets.pair import temporal as temporal_links
-from tpp_spark.prediction.links import sampling
-from tpp_spark.prediction.links.task import Links
-from tpp_spark.prediction.methods import METHODS
-from tpp_spark.prediction.settings import TaskSettings
+from tpp_spark.feature_sets.pair import temporal_v1 as temporal_links
+from tpp_spark.prediction.methods import METHODS, Method
 
 AS_OF, HORIZON = 16, 4
 EVENTS = oracle.random_events(9, nodes=45, count=380, steps=20)
@@ -115,7 +114,8 @@ def table(session, task, **settings):
     return [{k: v for k, v in row.asDict().items() if k != "label"} for row in collect(found)]
 
 
-def test_pair_features_equal_their_twin(session):
+def test_pair_features_equal_their_twin(session, monkeypatch):
+    monkeypatch.setitem(METHODS["links"], "temporal", Method((temporal_links.TEMPORAL_LINKS_V1,)))
     assert {(row.pop("src"), row.pop("dst")): row for row in table(session, "links")} == {
         pair: pytest.approx(
             {f"log_{name}": log(x + 0.01) for name, x in pair_features(*pair, common).items()},
@@ -145,7 +145,9 @@ def test_partners_come_from_the_best_by_the_first_stage(session, monkeypatch, le
     lone = [(u, v, 1) for u, v in zip(spare[::2], spare[1::2], strict=True)]
     known = [(names[u], names[v], time) for u, v, time in EVENTS if time < AS_OF and u != v]
     events = oracle.frame(session, known + lone)
-    model = tpp.train("links", events, as_of=AS_OF, horizon=HORIZON, blocks=1)
+    stored = tpp.load_model(Path(__file__).parents[1] / "released/models/links-temporal.json")
+    in_steps = replace(stored.training, time_axis="steps", instant=0)
+    model = replace(stored, settings={"horizon": HORIZON}, training=in_steps)
     rows = collect(tpp.score(model, events, as_of=AS_OF, top_k=length, blocks=blocks))
     scores = {
         frozenset(map(names.get, pair)): first_stage(*pair, via)
@@ -154,26 +156,3 @@ def test_partners_come_from_the_best_by_the_first_stage(session, monkeypatch, le
     for node in names.values():
         listed = sorted(scores[frozenset(row[:2])] for row in rows if row.src == node)
         assert listed == pytest.approx(sorted(x for p, x in scores.items() if node in p)[-length:])
-
-
-def test_a_large_network_trains_on_the_lists_of_some_nodes(session, monkeypatch):
-    events = oracle.growing_events(1, nodes=600, steps=8)
-    log = tpp.read_events(oracle.frame(session, events))
-
-    def sample(most_links, blocks):
-        monkeypatch.setattr(sampling, "NEW_LINKS_PER_POSITIVE", 0)
-        monkeypatch.setattr(sampling, "FEWEST_NEW_LINKS", most_links)
-        with tpp.cache_scope():
-            problem = Links.of(log, TaskSettings(horizon=2), blocks)
-            methods, cutoff = [METHODS["links"]["temporal"]], problem.cutoff(log.axis.instant(6))
-            rows = sampling.sample_pairs(problem, cutoff, methods, 10**6)
-        cases = zip(map(tuple, rows["features"]), rows["label"], strict=True)
-        return dict(zip(cases, rows["weight"], strict=True))
-
-    before, after = (oracle.graph(events, step) for step in (6, 8))
-    new_links = after.number_of_edges() - before.number_of_edges()
-    whole, part = sample(new_links, 1), sample(new_links / 4, 1)
-    assert sample(new_links / 4, 3) == part
-    assert part.keys() < whole.keys()
-    assert len(part) < len(whole) / 2
-    assert sum(part.values()) == pytest.approx(sum(whole.values()), rel=0.1)

@@ -1,0 +1,99 @@
+"""A tile for pairs that are given: the nodes of two blocks, their lists, and tables of pairs."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tpp_spark.engine.threads import stop_if_asked
+from tpp_spark.graph.blocks import Columns, concat, locate, pair_keys
+from tpp_spark.graph.lists import Lists
+from tpp_spark.graph.pairs import Ends
+from tpp_spark.graph.slices import PairRows, Side
+from tpp_spark.kernels.jit import Array
+from tpp_spark.kernels.segments import gather, group, places_in, run_starts
+
+# Steps per batch of pairs: enough to hide Python's overhead, few enough to stay in cache.
+BATCH_STEPS = 1 << 17
+# A pair counts for so many steps besides, for the features that are computed on it.
+STEPS_PER_PAIR = 8
+
+
+class PairTile:
+    """Nodes are numbered through the first block and on through the second, if there is one."""
+
+    def __init__(self, inbox: Iterable[Any], blocks: int, constants: dict[str, Any]) -> None:
+        self._mail = defaultdict(list)
+        for message in inbox:
+            self._mail[type(message)].append(message)
+        self.blocks, self.constants = blocks, constants
+        sides: list[Side] = sorted(self._mail.pop(Side), key=lambda side: side.block)
+        self.diagonal = len(sides) == 1
+        self._homes, self._first_size = (sides[0].block, sides[-1].block), sides[0].size
+        self._second = 0 if self.diagonal else sides[0].size
+
+        def with_codes(side: Side) -> Columns:
+            return side.nodes | {"code": np.arange(side.size, dtype="u4") * blocks + side.block}
+
+        self.nodes = concat([with_codes(side) for side in sides])
+        self.size = len(self.nodes["code"])
+        self.lists = {name: Lists.joined([s.lists[name] for s in sides]) for name in sides[0].lists}
+        edges = sides[0].edges
+        self.edges = edges | {"t": edges["t"] + self._second} if edges else {}
+        self._tables: dict[str, Columns] = {}
+        self._sorted: dict[str, tuple[Array, Array]] = {}
+
+    def index(self, codes: Array) -> Array:
+        """The tile's number for each code, or `size` for a node of neither block."""
+        homes, places = locate(codes, self.blocks)
+        elsewhere = np.where(homes == self._homes[1], places + self._second, self.size)
+        return np.where(homes == self._homes[0], places, elsewhere).astype(np.uint32, copy=False)
+
+    def table(self, name: str) -> Columns:
+        """The attached rows of this name, with `node` and `partner` as the tile numbers them."""
+        if name not in self._tables:
+            none, waiting = np.empty(0, np.uint32), self._mail[PairRows]
+            parts = [pairs.rows for pairs in waiting if pairs.name == name]
+            waiting[:] = [pairs for pairs in waiting if pairs.name != name]
+            rows = concat(parts) if parts else {"node": none, "partner": none}
+            del parts
+            self._tables[name] = rows | {end: self.index(rows[end]) for end in ("node", "partner")}
+        return self._tables[name]
+
+    def rows(self, name: str, nodes: Array, partners: Array) -> Array:
+        """Where these pairs are in `table(name)`, or -1."""
+        if name not in self._sorted:
+            keys = pair_keys(self.table(name)["node"], self.table(name)["partner"])
+            order = np.argsort(keys)
+            self._sorted[name] = keys[order], np.append(order, -1)
+        keys, order = self._sorted[name]
+        return order[places_in(keys, pair_keys(nodes, partners))]
+
+    def pairs(self, nodes: Array, partners: Array) -> Iterator[tuple[Array, Ends]]:
+        """The given pairs in batches, each with its rows. `s` is the end with more contacts."""
+        lengths = self.lists["contacts"].sizes if self.lists else np.zeros(self.size, np.uint32)
+        rows, longer, shorter = by_longer(lengths, nodes, partners)
+        # A hub's list is hashed once for each batch, so its pairs get batches as long as that is.
+        stretch = np.maximum(gather(lengths, longer) // (BATCH_STEPS // 4), 1)
+        for batch in batches((gather(lengths, shorter) + 4 * STEPS_PER_PAIR) / stretch):
+            forward = longer[batch] == nodes[rows[batch]]
+            yield rows[batch], Ends(self, longer[batch], shorter[batch], forward)
+
+
+def by_longer(lengths: Array, s: Array, t: Array) -> tuple[Array, Array, Array]:
+    """The pairs' order when grouped by the end of greater length; that end; the other."""
+    longer = np.where(gather(lengths, s) < gather(lengths, t), t, s)
+    rows = group(longer, len(lengths))[0]
+    return rows, gather(longer, rows), gather(s ^ t ^ longer, rows)
+
+
+def batches(steps: Array) -> Iterator[slice]:
+    """Runs of items that, but for their last, take fewer than BATCH_STEPS steps."""
+    starts = run_starts((np.cumsum(steps) - steps).astype(np.int64) // BATCH_STEPS)
+    for bounds in pairwise([*starts.tolist(), len(steps)]):
+        stop_if_asked()
+        yield slice(*bounds)
