@@ -114,11 +114,10 @@ def test_each_triangle_is_counted_at_the_ends_and_the_centre_of_each_edge(seed, 
     at_ends, at_centres = np.zeros((2, len(graph)), int)
     for tile in (tiles.Tile(inbox, blocks, {}) for inbox in inboxes):
         _, longer, shorter = tile.by_longer_list(tile.edges["s"], tile.edges["t"])
-        ends, centres = count_triangles(
-            longer, shorter, *tile.centres_of[:2], len(tile.centres["code"])
-        )
-        at_ends[tile.nodes["code"]] += ends
-        at_centres[tile.centres["code"]] += centres
+        ends, centres = (np.zeros((len(n["code"]), 1), "u4") for n in (tile.nodes, tile.centres))
+        count_triangles(longer, shorter, *tile.centres_of[:2], ends, centres, None)
+        at_ends[tile.nodes["code"]] += ends[:, 0]
+        at_centres[tile.centres["code"]] += centres[:, 0]
     assert (at_ends / 2).tolist() == at_centres.tolist() == list(nx.triangles(graph).values())
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from tpp_spark.kernels import hashing, ranking, segments
+from tpp_spark.kernels.ages import arc_rhythms
 from tpp_spark.kernels.influence import influences
 
 seeds = pytest.mark.parametrize("seed", range(8))
@@ -87,3 +88,21 @@ def test_draws_of_neighbouring_ids_are_uniform_and_follow_the_seed():
 
 def test_kernels_travel_by_name_so_that_workers_use_the_cache():
     assert len(pickle.dumps(segments.sums)) < 100
+
+
+@seeds
+def test_arc_rhythms(seed):
+    random = np.random.default_rng(seed)
+    offsets = segments.offsets_of(random.integers(9, size=30))
+    times, counted = random.integers(800, size=offsets[-1]), random.random(offsets[-1]) < 0.7
+    found = arc_rhythms(times, counted, offsets, 800, 64)
+    for row, first, last in zip(found, offsets, offsets[1:], strict=False):
+        ages = (800 - times[first:last][counted[first:last]]) / 64
+        faded = [len(ages), sum(1 / (1 + 8 * ages))]
+        halved = [sum(0.5 ** (ages / half_life)) for half_life in (0.25, 1, 4)]
+        spells = [
+            len(set(np.ceil(ages[ages <= most] * parts)))
+            for most, parts in ((1, 8), (8, 8), (8, 1))
+        ]
+        ends = [min(ages, default=0), max(ages, default=0)]
+        assert row == pytest.approx([*faded, *halved, *ends, *spells], rel=1e-5)

@@ -33,7 +33,8 @@ def known_at_step_9(task, log, methods, blocks):
 
 
 def for_both_engines(task):
-    return [name for name in METHODS[task] if not tpp.needs_graphframes(task, name)]
+    of_new_links = (name for name in METHODS[task] if name != "recent")
+    return [name for name in of_new_links if not tpp.needs_graphframes(task, name)]
 
 
 @pytest.mark.parametrize("task", METHODS)

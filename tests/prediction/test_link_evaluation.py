@@ -7,7 +7,7 @@ from oracle import collect
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import tpp_spark as tpp
-from tpp_spark.prediction.links import distance_two, scoring
+from tpp_spark.prediction.links import ranking_metrics, scoring
 from tpp_spark.prediction.links.listing import Scope
 from tpp_spark.prediction.links.sources import ActiveNodes, CommonNeighbours
 from tpp_spark.prediction.methods import METHODS
@@ -73,7 +73,7 @@ def test_folds_roll_and_a_window_forgets(session):
 def test_past_the_cap_positives_are_sampled_and_negatives_never(session, monkeypatch, caplog):
     events = oracle.frame(session, EVENTS)
     (whole,) = tpp.evaluate("links", events, methods="pa", **WHEN).metrics["folds"]
-    monkeypatch.setattr(distance_two, "MAX_POSITIVES", whole["positives"] - 1)
+    monkeypatch.setattr(ranking_metrics, "MAX_POSITIVES", whole["positives"] - 1)
     (fold,) = tpp.evaluate("links", events, methods="pa", **WHEN).metrics["folds"]
     assert (fold["candidates"], fold["positives"]) == (whole["candidates"], whole["positives"])
     assert fold["positives_sampled"] == whole["positives"] - 1

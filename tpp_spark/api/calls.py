@@ -74,6 +74,7 @@ def with_log(
     options: dict[str, Any],
     *tables: Any,
     graphframes: bool = False,
+    weight: str | None = None,
 ) -> T:
     """Do the work on the log. `options` may choose the engine and say how to read the events."""
     options = dict(options)
@@ -95,7 +96,7 @@ def with_log(
         if isinstance(events, EventLog):
             return work(events if events.engine is engine else events.on(engine))
         with step("Reading events"):
-            log = read_events(engine, events, reading)
+            log = read_events(engine, events, reading, weight)
         return work(log)
 
     return placement.run(attempt)

@@ -15,13 +15,13 @@ from tpp_spark.api.calls import (
     public,
     with_log,
 )
-from tpp_spark.api.results import Census, Evolution, Influence
+from tpp_spark.api.results import Census, Evolution, Influence, Movement
 from tpp_spark.events import generator
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.sources import short_name
 from tpp_spark.prediction import inspection
 from tpp_spark.progress import notes
-from tpp_spark.triads import census as positions
+from tpp_spark.triads import census as counting
 from tpp_spark.triads import evolution as transitions
 from tpp_spark.triads import influence as link_influence
 
@@ -70,6 +70,8 @@ def census(
     *,
     as_of: Time = None,
     window: Length | None = None,
+    period: Length | None = None,
+    directed: bool = False,
     verify: bool = False,
     blocks: Count | None = None,
     **options: Any,
@@ -78,6 +80,7 @@ def census(
 
     The snapshot has the events before `as_of`, within `window` if that is given. For m links it
     takes at most m^1.5 steps. `verify` recounts with a GraphFrames motif join, which is far slower.
+    `period` counts at cutoffs so far apart, and `directed` counts the 16 directed triads.
 
     >>> found = census(five_nodes)
     >>> found.profiles.head(3)
@@ -87,11 +90,23 @@ def census(
     2   2       3   2   0   1   2   1
     >>> found.summary["triads"]
     [0, 6, 3, 1]
+    >>> census(five_nodes, directed=True).summary["triads"]["030T"]
+    1
     """
 
     def work(log: EventLog) -> Census:
-        found = positions.census(log, log.interval(as_of, window), verify, blocks)
-        return Census(log.engine.dataframe(found.profiles), found.summary)
+        found = counting.census(log, as_of, window, period, directed, verify, blocks)
+        profiles, told = log.engine.dataframe(found.profiles), notes()
+        if period is None:
+            return Census(profiles, found.summary)
+        summary = found.summary()
+
+        def page() -> Any:
+            from tpp_spark.report.movement import movement_report
+
+            return movement_report(summary, short_name(events), told)
+
+        return Movement(profiles, lambda: summary, log.engine, page)
 
     return with_log(work, events, options, graphframes=verify)
 
@@ -103,6 +118,7 @@ def evolution(
     period: Length,
     as_of: Time = None,
     window: Length | None = None,
+    directed: bool = False,
     verify: bool = False,
     blocks: Count | None = None,
     **options: Any,
@@ -110,14 +126,15 @@ def evolution(
     """The triad evolution matrix of each `period`, stepping back from `as_of`.
 
     Snapshots are cumulative; with `window` they hold only recent events, so links also dissolve.
-    Up to 30 periods cost about as much as one census.
+    Up to 30 periods cost about as much as one census. `directed` gives the 16 directed triads.
 
     >>> evolution(five_nodes, period=1).windows[-1]["counts"][2]  # An open path has closed.
     [0, 0, 0, 1]
     """
 
     def work(log: EventLog) -> Evolution:
-        windows, told = transitions.evolution(log, period, as_of, window, verify, blocks), notes()
+        windows = transitions.evolution(log, period, as_of, window, directed, verify, blocks)
+        told = notes()
 
         def page() -> Any:
             from tpp_spark.report.evolution import evolution_report

@@ -51,6 +51,7 @@ def predict(
     nodes: Any = None,
     exclude: Any = None,
     explain: bool = False,
+    attributes: Any = None,
     blocks: Count | None = None,
     **settings: Any,
 ) -> Prediction:
@@ -68,12 +69,12 @@ def predict(
 
     def work(log: EventLog) -> Prediction:
         request = Request.read(log, top_k, explain, nodes, exclude)
-        found = predicting.predict(task, log, settings, method, as_of, request, blocks)
+        found = predicting.predict(task, log, settings, method, as_of, request, blocks, attributes)
         evaluation = _evaluation(log, events, found.metrics)
         return Prediction(log.engine.dataframe(found.rows), found.model, evaluation)
 
     graphframes = tasks.needs_graphframes(task, method, **settings)
-    return with_log(work, events, options, nodes, exclude, graphframes=graphframes)
+    return with_log(work, events, options, attributes, nodes, exclude, graphframes=graphframes)
 
 
 @public
@@ -88,6 +89,7 @@ def evaluate(
     top_k: Count | None = None,
     as_of: Time = None,
     folds: Count = 1,
+    attributes: Any = None,
     blocks: Count | None = None,
     **settings: Any,
 ) -> Evaluation:
@@ -106,7 +108,7 @@ def evaluate(
     loaded = {name: _model(model) for name, model in (models or {}).items()}
 
     def work(log: EventLog) -> Evaluation:
-        problem = tasks.problem_of(task, log, settings, blocks)
+        problem = tasks.problem_of(task, log, settings, blocks).with_attributes(attributes)
         metrics = evaluating.evaluate(
             problem, methods, as_of, folds, loaded, other_network, predictions, top_k
         )
@@ -114,7 +116,9 @@ def evaluate(
 
     graphframes = tasks.needs_graphframes(task, methods, **settings)
     graphframes |= any(map(tasks.needs_graphframes, loaded.values()))
-    return with_log(work, events, options, *(predictions or {}).values(), graphframes=graphframes)
+    return with_log(
+        work, events, options, attributes, *(predictions or {}).values(), graphframes=graphframes
+    )
 
 
 @public
@@ -124,6 +128,7 @@ def train(
     *,
     method: str = DEFAULT,
     as_of: Time = None,
+    attributes: Any = None,
     blocks: Count | None = None,
     **settings: Any,
 ) -> Model:
@@ -135,10 +140,12 @@ def train(
     settings, options = split_options(settings)
 
     def work(log: EventLog) -> Model:
-        return training.train(tasks.problem_of(task, log, settings, blocks), method, as_of)
+        return training.train(
+            tasks.problem_of(task, log, settings, blocks).with_attributes(attributes), method, as_of
+        )
 
     graphframes = tasks.needs_graphframes(task, method, **settings)
-    return with_log(work, events, options, graphframes=graphframes)
+    return with_log(work, events, options, attributes, graphframes=graphframes)
 
 
 @public
@@ -155,6 +162,7 @@ def score(
     other_network: bool = False,
     max_hub_degree: int | None = None,
     max_two_paths: int | None = None,
+    attributes: Any = None,
     blocks: Count | None = None,
     **options: Any,
 ) -> DataFrame:
@@ -176,13 +184,25 @@ def score(
     )
 
     def work(log: EventLog) -> DataFrame:
-        problem = scoring.problem_for(fitted, log, blocks, **limits)
+        problem = scoring.problem_for(fitted, log, blocks, **limits).with_attributes(
+            attributes, [fitted]
+        )
         request = Request.read(log, top_k, explain, nodes, exclude, pairs)
         rows = scoring.score(problem, fitted, log.cutoff(as_of), request, other_network)
         return log.engine.dataframe(rows)
 
     graphframes = tasks.needs_graphframes(fitted)
-    return with_log(work, events, options, nodes, exclude, pairs, graphframes=graphframes)
+    return with_log(
+        work,
+        events,
+        options,
+        attributes,
+        nodes,
+        exclude,
+        pairs,
+        graphframes=graphframes,
+        weight=fitted.training.weight,
+    )
 
 
 @public
@@ -193,6 +213,7 @@ def features(
     methods: Names = None,
     as_of: Time = None,
     max_cells: Count = MAX_CELLS,
+    attributes: Any = None,
     blocks: Count | None = None,
     **settings: Any,
 ) -> DataFrame:
@@ -207,11 +228,11 @@ def features(
     settings, options = split_options(settings)
 
     def work(log: EventLog) -> DataFrame:
-        problem = tasks.problem_of(task, log, settings, blocks)
+        problem = tasks.problem_of(task, log, settings, blocks).with_attributes(attributes)
         return log.engine.dataframe(scoring.feature_table(problem, methods, as_of, max_cells))
 
     graphframes = tasks.needs_graphframes(task, methods, **settings)
-    return with_log(work, events, options, graphframes=graphframes)
+    return with_log(work, events, options, attributes, graphframes=graphframes)
 
 
 @public

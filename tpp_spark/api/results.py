@@ -67,6 +67,11 @@ def _write(engine: Any, path: Path, text: str) -> None:
 
 
 @dataclass(frozen=True)
+class Movement(_Reported, Census):
+    """A census at several cutoffs, with a report of how nodes moved."""
+
+
+@dataclass(frozen=True)
 class Evolution(_Reported):
     """`windows` is as in tem.json, oldest first; `table` has a row for each cell of each."""
 
@@ -74,14 +79,21 @@ class Evolution(_Reported):
 
     @cached_property
     def table(self) -> DataFrame:
+        types = self.windows[0].get("types", range(4))
         rows = [
-            {"start": str(one["start"]), "end": str(one["end"]), "before": i, "after": j}
+            {
+                "start": str(one["start"]),
+                "end": str(one["end"]),
+                "before": types[i],
+                "after": types[j],
+            }
             | {"count": count, "share": one["matrix"][i][j]}
             for one in self.windows
             for i, counts in enumerate(one["counts"])
             for j, count in enumerate(counts)
         ]
-        kinds = {"start": "string", "end": "string", "before": "int32", "after": "int32"}
+        kind = "string" if "types" in self.windows[0] else "int32"
+        kinds = {"start": "string", "end": "string", "before": kind, "after": kind}
         schema = pa.schema(kinds | {"count": pa.decimal128(38), "share": "float64"})
         return small_dataframe(self._engine, rows, schema)
 

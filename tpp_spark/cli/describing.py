@@ -6,10 +6,20 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option
 
 from tpp_spark.cli import summaries
-from tpp_spark.cli.options import AsOf, Events, Format, OutFolder, Overwrite, Verify, Window
+from tpp_spark.cli.options import (
+    AsOf,
+    Directed,
+    Events,
+    Format,
+    OutFolder,
+    Overwrite,
+    Verify,
+    Window,
+)
 from tpp_spark.cli.running import Report
 from tpp_spark.errors import InputError
 from tpp_spark.events.options import ReadOptions
+from tpp_spark.progress import step
 
 if TYPE_CHECKING:
     from tpp_spark.cli.job import Job
@@ -43,6 +53,10 @@ def census(
     reading: ReadOptions,
     as_of: AsOf = None,
     window: Window = None,
+    period: Annotated[
+        str | None, Option(metavar="D", help="Count at cutoffs this far apart, and report moves.")
+    ] = None,
+    directed: Directed = False,
     verify: Verify = False,
     format: Format = "parquet",
     overwrite: Overwrite = False,
@@ -51,16 +65,22 @@ def census(
 
     tpp census edges.tsv --out out/census
     tpp census events.csv --out out/2024 --as-of 2025-01-01 --window 1y --format csv
+    tpp census mail.csv --out out/monthly --directed --period 1mo
     """
-    from tpp_spark.triads import census as positions
+    from tpp_spark.triads import census as counting
 
     if verify:
         job.placement.needs_graphframes()
     with job.folder() as result:
         log = job.read(reading)
-        found = positions.census(log, log.interval(as_of, window), verify, job.blocks)
+        with step("Counting triads"):
+            found = counting.census(log, as_of, window, period, directed, verify, job.blocks)
         job.write_table(result, "profiles", found.profiles)
         result.write_json("summary.json", summary := found.summary())
+        if period is not None:
+            from tpp_spark.report.movement import movement_report
+
+            job.write_report(result, partial(movement_report, summary))
     return partial(summaries.census, summary)
 
 
@@ -72,6 +92,7 @@ def evolution(
     reading: ReadOptions,
     as_of: AsOf = None,
     window: Window = None,
+    directed: Directed = False,
     verify: Verify = False,
     overwrite: Overwrite = False,
 ) -> Report:
@@ -87,7 +108,7 @@ def evolution(
         job.placement.needs_graphframes()
     with job.folder() as result:
         windows = transitions.evolution(
-            job.read(reading), period, as_of, window, verify, job.blocks
+            job.read(reading), period, as_of, window, directed, verify, job.blocks
         )
         result.write_json("tem.json", {"windows": windows})
         job.write_report(result, partial(evolution_report, windows))
@@ -142,7 +163,6 @@ def generate(
     """
     from tpp_spark.engine import output
     from tpp_spark.events import generator
-    from tpp_spark.progress import step
 
     write = output.write_csv_file if _is_csv(out, format) else output.write_parquet_file
     with job.file() as draft, step("Generating events"):

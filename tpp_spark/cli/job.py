@@ -36,7 +36,7 @@ NOT_SETTINGS = {
     "overwrite",
     "threads",
 }
-INPUTS = ("model", "events", "nodes", "exclude", "pairs")
+INPUTS = ("model", "events", "nodes", "exclude", "pairs", "attributes")
 SMALL_LOG_BYTES = 8 << 20
 
 Draft = TypeVar("Draft")
@@ -74,10 +74,10 @@ class Job:
         self.placement.small_data = is_small and self.command != "features"
         return found
 
-    def read(self, options: ReadOptions) -> EventLog:
+    def read(self, options: ReadOptions, weight: str | None = None) -> EventLog:
         """Read the command's events, and say what was understood."""
         with step("Reading events"):
-            events = read_events(self.engine, self.sources["events"], options)
+            events = read_events(self.engine, self.sources["events"], options, weight)
         record("read", events.summary())
         log.info("Read %s", as_flags(events.describe()), extra={"keep": True})
         return events

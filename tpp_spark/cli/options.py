@@ -30,6 +30,9 @@ AsOf = Annotated[
 Window = Annotated[
     str | None, Option(metavar="D", help="Use only the events of this last stretch, such as 6mo.")
 ]
+Directed = Annotated[
+    bool, Option(help="The first id column holds the sender: count the 16 directed triads.")
+]
 Verify = Annotated[bool, Option(help="Recount with a GraphFrames motif join, which is slow.")]
 Methods = Annotated[
     str | None,
@@ -50,6 +53,10 @@ Nodes = Annotated[
 ]
 Exclude = Annotated[
     str | None, Option(metavar="FILE", help="A table of src, dst: pairs that no list may hold.")
+]
+Attributes = Annotated[
+    str | None,
+    Option(metavar="FILE", help="A table of id, perhaps time, and numbers or categories per node."),
 ]
 OtherNetwork = Annotated[
     bool, Option(help="The model was trained on another network: adapt its scales to this one.")

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from tpp_spark.cli import summaries
 from tpp_spark.cli.options import (
     AsOf,
+    Attributes,
     Events,
     Exclude,
     Explain,
@@ -43,6 +44,7 @@ def predict(
     reading: ReadOptions,
     method: Method = "temporal",
     as_of: AsOf = None,
+    attributes: Attributes = None,
     top_k: TopK = None,
     nodes: Nodes = None,
     exclude: Exclude = None,
@@ -63,7 +65,7 @@ def predict(
     with job.folder() as result:
         log = job.read(reading)
         request = Request.read(log, top_k, explain, nodes, exclude)
-        found = predicting.predict(task, log, given, method, as_of, request, job.blocks)
+        found = predicting.predict(task, log, given, method, as_of, request, job.blocks, attributes)
         best = _write_scores(job, result, TASKS[task].table, found.rows)
         result.write_text("model.json", found.model.to_json())
         _write_evaluation(job, result, found.metrics)
@@ -97,6 +99,7 @@ def evaluate(
         int, Option(metavar="N", min=1, help="Repeat at this many rolling cutoffs.")
     ] = 1,
     as_of: AsOf = None,
+    attributes: Attributes = None,
     overwrite: Overwrite = False,
 ) -> Report:
     """Compare methods: train on what is known at a cutoff, and test on the horizon after it.
@@ -112,7 +115,7 @@ def evaluate(
     tables = job.named("predictions", predictions)
     models = job.models(job.named("model", model))
     with job.folder() as result:
-        problem = problem_of(task, job.read(reading), given, job.blocks)
+        problem = problem_of(task, job.read(reading), given, job.blocks).with_attributes(attributes)
         metrics = evaluating.evaluate(
             problem, methods, as_of, folds, models, other_network, tables, top_k
         )
@@ -129,6 +132,7 @@ def train(
     reading: ReadOptions,
     method: Method = "temporal",
     as_of: AsOf = None,
+    attributes: Attributes = None,
     overwrite: Overwrite = False,
 ) -> Report:
     """Fit a model on what is known at a cutoff, and save it as one JSON file.
@@ -142,7 +146,7 @@ def train(
 
     given = _prepared(job, task, method, settings)
     with job.file(is_ours=_is_model) as draft:
-        problem = problem_of(task, job.read(reading), given, job.blocks)
+        problem = problem_of(task, job.read(reading), given, job.blocks).with_attributes(attributes)
         model = training.train(problem, method, as_of)
         files.write_text(draft, model.to_json())
     return partial(summaries.model, model)
@@ -155,6 +159,7 @@ def score(
     out: OutFolder,
     reading: ReadOptions,
     as_of: AsOf = None,
+    attributes: Attributes = None,
     top_k: TopK = None,
     nodes: Nodes = None,
     exclude: Exclude = None,
@@ -195,8 +200,9 @@ def score(
         job.options["top_k"] = None  # Stating the default makes no other result.
     limits = {"max_hub_degree": max_hub_degree, "max_two_paths": max_two_paths}
     with job.folder() as result:
-        log = job.read(reading)
+        log = job.read(reading, fitted.training.weight)
         problem = scoring.problem_for(fitted, log, job.blocks, **limits)
+        problem = problem.with_attributes(attributes, [fitted])
         request = Request.read(log, top_k, explain, nodes, exclude, pairs)
         rows = scoring.score(problem, fitted, log.cutoff(as_of), request, other_network)
         return _write_scores(job, result, "pairs" if pairs else problem.table, rows)
@@ -211,6 +217,7 @@ def features(
     reading: ReadOptions,
     methods: Methods = None,
     as_of: AsOf = None,
+    attributes: Attributes = None,
     max_cells: Annotated[
         int, Option(metavar="N", min=1, help="Refuse a table that may have more cells than this.")
     ] = MAX_CELLS,
@@ -226,7 +233,7 @@ def features(
 
     given = _prepared(job, task, methods, settings)
     with job.folder() as result:
-        problem = problem_of(task, job.read(reading), given, job.blocks)
+        problem = problem_of(task, job.read(reading), given, job.blocks).with_attributes(attributes)
         job.write_table(result, "features", feature_table(problem, methods, as_of, max_cells))
     return partial(summaries.row_counts, result.rows)
 

@@ -23,12 +23,24 @@ def row_counts(rows: Mapping[str, int]) -> None:
 
 def census(summary: Mapping[str, Any]) -> None:
     size = f"{summary['nodes']:,} nodes and {summary['edges']:,} edges"
-    table(f"Triads among {size}", ["kind", "count"], zip(_TRIADS, summary["triads"], strict=True))
+    triads = summary["triads"]
+    counts = triads.items() if "reciprocity" in summary else zip(_TRIADS, triads, strict=True)
+    table(f"Triads among {size}", ["kind", "count"], counts)
     say(f"\nBalance rate {shown(summary['balance_rate'])}")
+    if "reciprocity" in summary:
+        say(f"Reciprocity {shown(summary['reciprocity'])}")
+    if "cutoffs" in summary:
+        from tpp_spark.report.movement import verdict
+
+        say("\n" + "\n".join(verdict(summary)))
 
 
 def evolution(windows: Sequence[Mapping[str, Any]]) -> None:
-    latest = windows[-SHOWN_ROWS:]
+    from tpp_spark.report.evolution import COMMONEST, commonest_changes, undirected
+
+    if "types" in windows[-1]:
+        table(COMMONEST, ["from", "to", "triples", "share"], commonest_changes(windows[-1]))
+    latest = list(map(undirected, windows[-SHOWN_ROWS:]))
     table(
         f"How triads closed, in the last {len(latest)} of {len(windows)} windows",
         ["start", "end", "nodes", "one edge to triangle", "open path to triangle"],
@@ -67,7 +79,7 @@ def evaluation(metrics: Mapping[str, Any]) -> None:
             ],
         )
         if "coverage" in fold:
-            say(f"Candidates hold {fold['coverage']:.0%} of {fold['new_links']:,} new links.")
+            say(f"Candidates hold {fold['coverage']:.0%} of {fold['new_links']:,} links to find.")
 
 
 def _lists(fold: Mapping[str, Any]) -> None:
@@ -163,6 +175,10 @@ def inspection(facts: Mapping[str, Any], events: str, reading: ReadOptions) -> N
         table("Over time", ["from", "events", "new nodes", ""], rows)
     if facts["two_sided"]:
         say("\nThis log is two-sided, like users and items: partners are on the other side.")
+    if facts["looks_directed"]:
+        say("\nThis log looks directed. If its first column is the sender, add --directed.")
+    if columns := facts.get("columns_with_weight"):
+        say(f"\nA column looks like a weight. To use it, add {words_for('columns', columns)}")
     command = facts["suggested"]["command"].split()
     options = facts["suggested"]["options"] | reading.model_dump(exclude_defaults=True)
     words = ["tpp", *command, events, "--out", f"out/{command[0]}"]

@@ -62,7 +62,8 @@ def write_parquet_file(rows: Rows, path: str, scratch: str) -> None:
 
 def write_csv_file(rows: Rows, path: str, scratch: str) -> None:
     """The same for one CSV file, as gzip if its name ends in .gz."""
-    compressed, header = path.endswith(".gz"), (",".join(rows.schema.names) + "\n").encode()
+    compressed, names = path.endswith(".gz"), _cells(pa.array(rows.schema.names, _TEXT))
+    header = (",".join(names.to_pylist()) + "\n").encode()
     lines: Parcels[pa.Array] = rows.parts.map(csv_lines)
     lines.engine.write_lines(lines, scratch, compressed)
     with files.create(path) as file:

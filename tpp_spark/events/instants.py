@@ -84,6 +84,13 @@ def years_to_instants(steps: Array) -> Array:
     return (steps // STEP - 1970).astype("M8[Y]").astype("M8[us]").view(np.int64)  # type: ignore[no-any-return]
 
 
+def shown_times(axis: TimeAxis, instants: Array) -> pa.Array:
+    """As a result holds times: timestamps, or numbers of steps."""
+    if axis.kind == "steps":
+        return pa.array(instants / STEP, pa.float64())
+    return pa.array(instants, pa.timestamp("us", "UTC"))
+
+
 def _on_calendar(instants: Callable[[pa.Array], Array], shown: str | None = None) -> TimeReading:
     def convert(times: pa.Array) -> tuple[Array, int]:
         return _within(instants(times), *CALENDAR_RANGE), 0

@@ -25,12 +25,19 @@ class Span:
     tick: int = 1
 
 
+def linking(events: pa.Table) -> pa.Table:
+    """Without the weights, and without the events of negative weight, which make no link."""
+    if "weight" not in events.column_names:
+        return events
+    return events.filter(events["weight"].to_numpy() >= 0).drop_columns("weight")
+
+
 @dataclass(frozen=True)
 class EventLog:
     """Events without nulls or self-loops; direction and repeats are kept.
 
     `events` has `src` and `dst`, of one type, and `time` in instants on `axis`. An edge list
-    without times has no `time` column, no axis and no span.
+    without times has no `time` column, no axis and no span. There may be a `weight`.
     """
 
     events: Parcels[pa.Table]
@@ -60,6 +67,10 @@ class EventLog:
     @property
     def two_sided(self) -> bool:
         return bool(self.prefixes)
+
+    @property
+    def is_weighted(self) -> bool:
+        return "weight" in self.columns
 
     def on(self, engine: Engine) -> "EventLog":
         """This log, moved to another engine."""
@@ -144,6 +155,7 @@ class EventLog:
             parts.append("two kinds of node, kept apart (`sides='one'` merges them)")
         dropped = {
             "self-loops dropped": self.self_loops,
+            "negative events, which make no link": self.details.get("negative_events"),
             "bad rows skipped": self.skipped,
             "large groups skipped": self.details.get("skipped_groups"),
         }

@@ -13,7 +13,8 @@ class ReadOptions(BaseModel):
     columns: str | None = Field(
         default=None,
         description="The columns' roles: src=from,dst=to,time=sent by name, time,src,dst by "
-        "position (_ skips one), or group=paper,member=author,time=date for a membership table.",
+        "position (_ skips one), or group=paper,member=author,time=date for a membership table. "
+        "weight=amount adds a weight.",
     )
     time_unit: Literal["s", "ms", "us", "ns", "years", "steps"] | None = Field(
         default=None,

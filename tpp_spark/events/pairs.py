@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from tpp_spark.engine.parcels import Parcels
 from tpp_spark.errors import InputError
 from tpp_spark.events import ids
-from tpp_spark.events.cells import mask, numbers_in
+from tpp_spark.events.cells import numbers_in
 from tpp_spark.events.infer.names import are_placeholders, end_columns, words
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sheet import Batch, Sheet
+from tpp_spark.events.side_tables import checked_ids, refuse_faults
 from tpp_spark.events.sources import name_of, open_sheet
-from tpp_spark.events.status import Status
 
 _SCORES = {"score", "probability", "prob", "prediction", "rating", "similarity", "weight"}
 
@@ -34,24 +33,12 @@ def read_pairs(log: EventLog, source: Any, scored: bool = False) -> Parcels[pa.T
     prefixes = log.prefixes
 
     def checked(batch: Batch) -> pa.Table:
-        columns: dict[str, Any] = {}
-        faults = {} if batch.ragged is None else {"has another number of fields": batch.ragged}
-        for end in ("src", "dst"):
-            columns[end], found = ids.converted(batch.columns[end], kind, is_decoded=False)
-            if prefixes:
-                columns[end] = _with_prefix(columns[end], prefixes, end)
-            for fault, rows in found.items():
-                misfit = f"has an id that is not of the events' type, {ids.type_name(kind)}"
-                cause = "lacks an id" if fault == Status.NO_ID else misfit
-                faults[cause] = faults.get(cause, False) | rows
+        columns, faults = checked_ids(batch, {"src": "src", "dst": "dst"}, kind, prefixes)
         if scored:
-            columns["score"], is_text = numbers_in(batch.columns["score"])
-            faults["has a score that is no number"] = is_text
-        for cause, rows in faults.items():
-            if np.any(rows):
-                raise InputError(
-                    f"A row of {name} {cause}: {batch.line(int(rows.argmax()))[:120]!r}"
-                )
+            columns["score"], faults["has a score that is no plain number like 1234.5"] = (
+                numbers_in(batch.columns["score"])
+            )
+        refuse_faults(batch, faults, name)
         table = pa.table(columns)
         return table.filter(~np.isnan(columns["score"])) if scored else table
 
@@ -68,16 +55,10 @@ def _positions(sheet: Sheet, name: str, scored: bool) -> dict[str, int]:
         named = [at for at, column in enumerate(sheet.names) if set(words(column)) & _SCORES]
         exact = [at for at in named if sheet.names[at].lower() == "score"]
         found = [*ends, *(exact or named) * scored]
-        if len(found) == len(roles):
+        if len(set(found)) == len(found) == len(roles):
             return dict(zip(roles, found, strict=True))
     shown = os.path.basename(name)
     raise InputError(
         f"Cannot tell which of the {sheet.width} column(s) of {shown} to use. Name them "
         f"{', '.join(roles)}."
     )
-
-
-def _with_prefix(column: pa.Array, prefixes: dict[str, str], end: str) -> pa.Array:
-    """On two sides, an id is as in the results, user:7, or else of its own column's side."""
-    has_one = np.any([mask(pc.starts_with(column, one)) for one in prefixes.values()], axis=0)
-    return pc.if_else(has_one, column, ids.prefixed(column, prefixes[end]))

@@ -9,10 +9,10 @@ import pyarrow as pa
 from tpp_spark.engine.parcels import Engine, Parcels
 from tpp_spark.errors import InputError
 from tpp_spark.events.ids import TEXT, prefixed
-from tpp_spark.events.infer.roles import Roles, assign_roles
+from tpp_spark.events.infer.roles import Roles, assign_roles, unused_weight
 from tpp_spark.events.infer.units import UNIX_UNITS, axis_of_unit, digit_format, settle_unit
 from tpp_spark.events.instants import years_to_instants
-from tpp_spark.events.log import EventLog
+from tpp_spark.events.log import EventLog, linking
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.scan import Scan, refuse_bad_rows, scan_sheet
 from tpp_spark.events.sheet import Sheet
@@ -27,14 +27,16 @@ from tpp_spark.progress import note
 _BYTES_PER_EVENT = 110
 
 
-def read_events(engine: Engine, source: Any, options: ReadOptions) -> EventLog:
+def read_events(
+    engine: Engine, source: Any, options: ReadOptions, weight: str | None = None
+) -> EventLog:
     """Read the log in a file, folder, glob, `table:NAME` or DataFrame.
 
     It costs one pass over the input. Whatever is ambiguous or unreadable raises an InputError
-    that names the option which settles it.
+    that names the option which settles it. `weight` is the column that a model learnt from.
     """
     sheet, name = open_sheet(engine, source, options), name_of(source)
-    roles = assign_roles(sheet, options)
+    roles = assign_roles(sheet, options, weight)
     event_bytes = _event_bytes(sheet, roles)
     engine.reserve(sheet.size * event_bytes)
     scan = _settled_scan(sheet, roles, options)
@@ -56,6 +58,10 @@ def read_events(engine: Engine, source: Any, options: ReadOptions) -> EventLog:
             raise InputError(f"No group in {name} links two members. Check `columns`.")
         engine.reserve(pairs * event_bytes)
         details |= groups
+    if "weight" in roles.positions:
+        details["negative_events"] = _negatives(events, counts[tally.kept])
+    elif columns := unused_weight(sheet, roles.positions):
+        details["columns_with_weight"] = columns
     labels = {role: sheet.label(at) for role, at in roles.positions.items()}
     prefixes = {}
     if roles.two_sided:  # So that user 7 and item 7 stay two nodes.
@@ -112,6 +118,13 @@ def _settled_scan(sheet: Sheet, roles: Roles, options: ReadOptions) -> Scan:
     median = next(bin.first for bin in bins if (left := left - bin.count) <= 0)
     unit = settle_unit(scale, bins[0].first, median, bins[-1].last, whole)
     return replace(scan, axis=axis_of_unit(unit))
+
+
+def _negatives(events: Parcels[pa.Table], count: int) -> int:
+    negatives = sum(events.map(lambda some: len(some) - len(linking(some))).collect())
+    if negatives == count:
+        raise InputError("Every event has a negative weight, and such events make no link.")
+    return negatives
 
 
 def _tallied(events: Parcels[pa.Table]) -> tuple[Parcels[pa.Table], Tally]:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from tpp_spark.engine.parcels import Parcels
 from tpp_spark.errors import InputError
 from tpp_spark.events import ids
-from tpp_spark.events.cells import mask
+from tpp_spark.events.cells import mask, numbers_in
 from tpp_spark.events.infer.roles import Roles
 from tpp_spark.events.instants import TimeReading, time_reading
 from tpp_spark.events.options import ReadOptions
@@ -29,6 +29,7 @@ _PRECEDENCE = (
     Status.RAGGED,
     Status.NO_ID,
     Status.BAD_TIME,
+    Status.BAD_WEIGHT,
     Status.UNDECODABLE,
     Status.INEXACT_ID,
     Status.NOT_INTEGER,
@@ -38,7 +39,7 @@ _PRECEDENCE = (
 
 @dataclass(frozen=True)
 class Scan:
-    #: The kept rows: the two id columns under their roles' names, and perhaps `time`.
+    #: The kept rows: the two id columns under their roles' names, and perhaps `time` and `weight`.
     rows: Parcels[pa.Table]
     id_type: pa.DataType
     tally: Tally
@@ -54,7 +55,9 @@ class Scan:
 
 
 def scan_sheet(sheet: Sheet, roles: Roles, options: ReadOptions) -> Scan:
-    ends = {role: at for role, at in roles.positions.items() if role not in ("time", "clock")}
+    ends = {
+        role: at for role, at in roles.positions.items() if role not in ("time", "clock", "weight")
+    }
     if roles.is_membership:
         # Group names only have to be told apart, whatever the members' type.
         stated = {"group": None if sheet.types else "string", "member": options.id_type}
@@ -112,6 +115,9 @@ class _Rules:
         if self.times:
             instants, status[:] = self.times.convert(_times(batch))
             columns["time"], faults[Status.BAD_TIME] = pa.array(instants), instants == NO_TIME
+        if "weight" in batch.columns:
+            weights, _ = numbers_in(batch.columns["weight"])
+            columns["weight"], faults[Status.BAD_WEIGHT] = pa.array(weights), ~np.isfinite(weights)
         for fault in reversed(_PRECEDENCE):
             if fault in faults and faults[fault].any():
                 status[faults[fault]] = fault

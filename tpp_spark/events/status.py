@@ -20,6 +20,7 @@ class Status(IntEnum):
     NOT_INTEGER = 10
     INEXACT_ID = 11
     BAD_TIME = 12
+    BAD_WEIGHT = 13
 
 
 EVENTS = (Status.EVENT, Status.EVENT_MS, Status.EVENT_US, Status.EVENT_NS)
@@ -33,4 +34,5 @@ FAULTS = {
     Status.NOT_INTEGER: ("an id that is not a plain 64-bit integer", "`id_type='string'`"),
     Status.INEXACT_ID: ("a floating-point id that is fractional or too large to be exact", ""),
     Status.BAD_TIME: ("a missing or unreadable time", "`time_format`, `time_unit`"),
+    Status.BAD_WEIGHT: ("a weight that is missing, or no plain number like -1234.5", "`columns`"),
 }

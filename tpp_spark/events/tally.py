@@ -113,6 +113,7 @@ def checksum(events: pa.Table) -> int:
     """The same for the same rows in any order, so that the checksums of parts add up."""
     mixed = np.zeros(len(events), np.uint64)
     for column in (column.combine_chunks() for column in events.columns):
+        column = column.view(pa.int64()) if column.type == pa.float64() else column
         values = column.to_numpy() if pa.types.is_integer(column.type) else hashes_of(column)
         mixed += values.astype(np.uint64)
         mixed *= _ODD

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tpp_spark.graph.blocks import Block
-from tpp_spark.graph.history import History, with_hashes
+from tpp_spark.graph.history import History, with_directions, with_hashes
 from tpp_spark.graph.network import Network
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
@@ -19,6 +19,7 @@ from tpp_spark.kernels.jit import Array
 
 if TYPE_CHECKING:
     from tpp_spark.events.time import Duration, Interval
+    from tpp_spark.feature_sets.attributes.table import Attributes
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Cutoff:
     seed: int = 0
     #: Whether links only join sources to targets, as with users and items.
     two_sided: bool = False
+    #: What is predicted: ordered pairs or not, and "new" links, "repeat" ones or "all".
+    directed: bool = False
+    links: str = "new"
+    attributes: Attributes | None = None
 
     @property
     def clock(self) -> Clock:
@@ -111,7 +116,8 @@ def measure(cutoff: Cutoff, sets: Iterable[Features]) -> Snapshot:
 
 def block_reader(cutoff: Cutoff, readings: Iterable[Reading]) -> Callable[[History], Block]:
     """Readings see only the events before the cutoff."""
-    since, clock, distinct = cutoff.since, cutoff.clock, dict.fromkeys(readings)
+    since, clock = cutoff.since, cutoff.clock
+    distinct = dict.fromkeys([*[with_directions] * cutoff.directed, *readings])
 
     def read(history: History) -> Block:
         history = history.between(since, clock.as_of)

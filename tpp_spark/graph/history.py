@@ -15,6 +15,8 @@ from tpp_spark.graph.numbering import Ids
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather, prefix_offsets, sort_ties
 
+OUT, IN = 1, 2
+
 
 @dataclass(frozen=True)
 class History:
@@ -27,6 +29,8 @@ class History:
     blocks: int
     ids: pa.Array
     events: Columns
+    #: The events of negative weight, which make no link.
+    negatives: History | None = None
 
     @property
     def times(self) -> Array:
@@ -57,7 +61,15 @@ class History:
         keep = np.ones(len(self.times), np.bool_) if until is None else self.times < until
         if since is not None:
             keep &= self.times >= since
-        return self if keep.all() else replace(self, events=take(self.events, keep))
+        some = self if keep.all() else self.where(keep)
+        return (
+            replace(some, negatives=self.negatives.between(since, until))
+            if self.negatives
+            else some
+        )
+
+    def where(self, kept: Array) -> History:
+        return History(self.number, self.blocks, self.ids, take(self.events, kept))
 
     def block(self) -> Block:
         """The simple graph of these events."""
@@ -68,6 +80,13 @@ class History:
         return Block(
             self.number, self.blocks, self.ids, offsets.astype(np.uint32), neighbours, nodes
         )
+
+
+def with_directions(history: History, block: Block, _: object = None) -> Block:
+    """Arc column `dyad`: OUT if the node has sent to the neighbour, plus IN for the reverse."""
+    offsets = history.arc_offsets  # Within an arc, events that were received come first.
+    dyad = history.sent_at(offsets[1:] - 1) * OUT + ~history.sent_at(offsets[:-1]) * IN
+    return block.with_arcs(dyad=dyad.astype(np.uint8))
 
 
 def with_hashes(block: Block) -> Block:
@@ -92,8 +111,7 @@ def post_events(numbered: Columns | Ids, blocks: int) -> Iterator[tuple[int, Col
     for node, neighbour, sent in (("src", "dst", 1), ("dst", "src", 0)):
         homes, places = locate(numbered[node], blocks)
         events = {"key": places.astype(np.int64) << 32 | (numbered[neighbour] << 1 | sent)}
-        if "time" in numbered:
-            events["time"] = numbered["time"]
+        events |= {name: numbered[name] for name in ("time", "weight") if name in numbered}
         for block, rows in enumerate(deal(homes, blocks)):
             yield block, take(events, rows)
 
@@ -107,11 +125,17 @@ def receive_events(inbox: Iterator[Columns | _BlockIds], blocks: int) -> Iterato
             tables.append(message)
     events = concat(tables)
     del tables
-    if "time" in events:
+    if "weight" in events:
+        events = take(events, np.lexsort([*events.values()][::-1]))
+    elif "time" in events:
         events = take(events, np.argsort(events["key"]))
         sort_ties(events["key"], events["time"])
     else:
         events["key"].sort()
     shares.sort(key=lambda share: share.shard_first)
     ids = pa.concat_arrays([share.ids for share in shares])
-    yield History(shares[0].number, blocks, ids, events)
+    history = History(shares[0].number, blocks, ids, events)
+    if "weight" in events:
+        is_negative = events["weight"] < 0
+        history = replace(history.where(~is_negative), negatives=history.where(is_negative))
+    yield history

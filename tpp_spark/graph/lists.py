@@ -109,7 +109,7 @@ class Lists:
         """The lists of these nodes alone, which are given in order."""
         return self._entries(within(self.offsets, nodes), offsets_of(self.sizes[nodes]))
 
-    def best(self, scores: Array, room: int) -> Lists:
+    def best(self, scores: Array, room: int | Array) -> Lists:
         """Up to so many entries of each list. Those that tie at the cut are all left out."""
         places, sizes = above_cut(scores, self.offsets, np.full(len(self.sizes), room, np.uint32))
         return self._entries(places, offsets_of(sizes))

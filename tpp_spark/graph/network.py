@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from tpp_spark.engine.parcels import Engine, Parcels, shuffle
 from tpp_spark.errors import InputError
+from tpp_spark.events.log import EventLog, linking
 from tpp_spark.graph.blocks import Block, block_count
 from tpp_spark.graph.history import History, post_events, receive_events
 from tpp_spark.graph.numbering import number_nodes
 from tpp_spark.graph.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from tpp_spark.events.log import EventLog
 
 # Adds columns that need the events themselves, which a snapshot does not keep.
 FromEvents = Callable[[History, Block], Block]
@@ -39,11 +36,13 @@ class Network:
         since: int | None = None,
         until: int | None = None,
         timed: bool = True,
+        weighted: bool = False,
         lists_pairs: bool = False,
     ) -> Network:
         """The events in [since, until). Without `timed`, only its one whole snapshot exists.
 
-        `lists_pairs` says that tiles will hold lists of partners, and so must be smaller.
+        `weighted` keeps the weights, if there are any. `lists_pairs` says that tiles will hold
+        lists of partners, and so must be smaller.
         """
         if blocks is None:
             blocks = block_count(log.count, log.engine.cores, lists_pairs)
@@ -51,6 +50,7 @@ class Network:
             raise InputError(f"`blocks` must be from 1 to {MAX_BLOCKS}, not {blocks}.")
 
         def wanted(events: pa.Table) -> pa.Table:
+            events = events if weighted else linking(events)
             if since is not None:
                 events = events.filter(events["time"].to_numpy() >= since)
             if until is not None:

@@ -161,8 +161,7 @@ def _ask(
         for shard, rows in enumerate(asked):
             yield shard, _Question(label, shard, ids.take(rows))
         events = {"src": ends[: len(chunk)], "dst": ends[len(chunk) :]}
-        if "time" in chunk.column_names:
-            events["time"] = chunk["time"].to_numpy()
+        events |= {name: chunk[name].to_numpy() for name in chunk.column_names[2:]}
         yield _home(label, tasks), _Chunk(label, events, asked)
 
 

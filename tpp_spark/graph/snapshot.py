@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -87,8 +87,7 @@ class Snapshot:
         def receive(block: Block, borders: list[_Border]) -> Block:
             size = _whole(border.share for border in borders)
             rows, nodes = _rows_of_arcs(block, borders), concat([b.nodes for b in borders])
-            far = {name: gather(column, rows) for name, column in nodes.items()}
-            return transform(replace(block, size=size), far)
+            return transform(replace(block, size=size), cast(Columns, _AtRows(nodes, rows)))
 
         return self.exchange(lambda block: _post_borders(block, columns), receive)
 
@@ -208,6 +207,23 @@ class _Border:
     nodes: Columns
     lists: dict[str, Lists]
     share: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class _AtRows(Mapping[str, Array]):
+    """A column is gathered when it is asked for, as all of them at once may not fit."""
+
+    columns: Columns
+    rows: Array
+
+    def __getitem__(self, name: str) -> Array:
+        return gather(self.columns[name], self.rows)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
 
 
 def _share(block: Block) -> tuple[int, int]:

@@ -1,7 +1,8 @@
-"""Counting by edge type, for up to 30 windows at once.
+"""Counting by edge type, for many windows at once.
 
 Bit w of an edge's `types` says that it is there at the start of window w, and bit 32 + w at its
-end. So its type in a window is 0 absent, 1 lost, 2 gained or 3 kept.
+end. So its type in a window is 0 absent, 1 lost, 2 gained or 3 kept. With direction, its type in
+window w is bits 4w to 4w + 3.
 """
 
 import numpy as np
@@ -25,7 +26,7 @@ def typed_degrees(types: Array, offsets: Array, windows: int) -> tuple[Array, Ar
             degrees = (0, before - kept, after - kept, kept)
             for one in range(1, 4):
                 arcs[window, one] += degrees[one]
-                for other in range(one, 4):
+                for other in range(1, 4):
                     products[window, one, other] += degrees[one] * degrees[other]
     return arcs, products
 
@@ -60,3 +61,30 @@ def typed_triangles(one: Array, two: Array, three: Array, counts: Array) -> None
                     for index in range(len(mask)):
                         total = np.uint32(total + (np.uint32(mask[index] & bit) != 0))
                     counts[window, lost, gained] += total
+
+
+@kernel
+def directed_degrees(types: Array, offsets: Array, windows: int) -> tuple[Array, Array]:
+    """`typed_degrees` for the 16 directed types, of which a node has few."""
+    arcs, products = np.zeros((windows, 16), np.int64), np.zeros((windows, 16, 16), np.int64)
+    degrees = np.zeros(16, np.int64)
+    for node in range(len(offsets) - 1):
+        own = types[offsets[node] : offsets[node + 1]]
+        for window in range(windows if len(own) else 0):
+            degrees[:] = 0
+            for edge in own:
+                degrees[edge >> 4 * window & 15] += 1
+            for one in range(1, 16):
+                arcs[window, one] += degrees[one]
+                for other in range(16 if degrees[one] else 0):
+                    products[window, one, other] += degrees[one] * degrees[other]
+    return arcs, products
+
+
+@kernel
+def directed_triangles(one: Array, two: Array, three: Array, counts: Array) -> None:
+    """Add triangles to `counts[window, type, type, type]`."""
+    for window in range(len(counts)):
+        shift, table = 4 * window, counts[window]
+        for at in range(len(one)):
+            table[one[at] >> shift & 15, two[at] >> shift & 15, three[at] >> shift & 15] += 1

@@ -188,27 +188,43 @@ def meet(
 
 @kernel
 def count_triangles(
-    longer: Array, shorter: Array, offsets: Array, centres: Array, centre_count: int
-) -> tuple[Array, Array]:
-    """`meet` for edges, keeping only how many triangles each node and each centre is in."""
-    at_node, at_centre = np.zeros(len(offsets) - 1, np.int64), np.zeros(centre_count, np.int64)
-    marks, hits = np.zeros(centre_count, np.uint8), np.empty(centre_count + 1, np.uint32)
+    longer: Array,
+    shorter: Array,
+    offsets: Array,
+    centres: Array,
+    at_node: Array,
+    at_centre: Array,
+    types: tuple[Array, Array, Array] | None,
+) -> None:
+    """`meet` for edges, which only adds each triangle to the rows of its nodes and its centre.
+
+    They have one column, unless there are `types`: of each list entry, of each edge, and for any
+    three types the column of each corner.
+    """
+    marks, hits = np.zeros(len(at_centre), np.uint8), np.empty(len(at_centre) + 1, np.uint32)
     edge = 0
     while edge < len(longer):
         node = longer[edge]
         for place in range(offsets[node], offsets[node + 1]):
-            marks[centres[place]] = 1
+            marks[centres[place]] = 1 if types is None else types[0][place]
         while edge < len(longer) and longer[edge] == node:
             _prefetch_list(shorter, edge, offsets, centres)
             other, closed = shorter[edge], np.uint64(0)
             for place in range(offsets[other], offsets[other + 1]):
-                hits[closed] = centres[place]
-                closed += np.uint64(marks[centres[place]])
-            for hit in range(closed):
-                at_centre[hits[hit]] += 1
-            at_node[node] += np.int64(closed)
-            at_node[other] += np.int64(closed)
+                hits[closed] = place
+                closed += np.uint64(marks[centres[place]] > 0)
+            if types is None:
+                for hit in range(closed):
+                    at_centre[centres[hits[hit]], 0] += 1
+                at_node[node, 0] += closed
+                at_node[other, 0] += closed
+            else:
+                for hit in range(closed):
+                    centre = centres[hits[hit]]
+                    columns = types[2][marks[centre], types[0][hits[hit]], types[1][edge]]
+                    at_centre[centre, columns[0]] += 1
+                    at_node[node, columns[1]] += 1
+                    at_node[other, columns[2]] += 1
             edge += 1
         for place in range(offsets[node], offsets[node + 1]):
             marks[centres[place]] = 0
-    return at_node, at_centre

@@ -41,6 +41,8 @@ class Training:
     #: The start and end of each window that gave labels, latest first.
     label_windows: list[list[Label]]
     two_sided: bool = False
+    #: The name of the column of weights, if the log had one.
+    weight: str | None = None
     #: Each feature's share in moving the scores of the training rows.
     reliance: dict[str, float] = field(default_factory=dict)
 

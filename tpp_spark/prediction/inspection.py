@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tpp_spark.events.infer.names import says_direction
 from tpp_spark.graph.degrees import (
     degrees_of,
     has_two_sides,
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 HUBS = 5
 MOST_STRETCHES = 16
+#: A log looks directed if this share of its links has events both ways.
+_ANSWERED = 0.25
 
 
 def inspect(log: EventLog, blocks: int | None) -> dict[str, Any]:
@@ -41,6 +44,7 @@ def inspect(log: EventLog, blocks: int | None) -> dict[str, Any]:
             "hubs": list(zip(hubs[0], hubs[1].tolist(), hubs[2].to_pylist(), strict=True)),
         }
         if starts:
+            found["answered"] = _answered(history)
             arrivals = np.minimum.reduceat(history.times, run_starts(history.places))
             for name, times in (("arrivals", arrivals), ("ends", history.times)):
                 stretch = np.searchsorted(starts[1:], times, "right")
@@ -52,6 +56,7 @@ def inspect(log: EventLog, blocks: int | None) -> dict[str, Any]:
     degrees: Counter[float] = sum((share["degrees"] for share in shares), Counter())
     links = links_of(degrees)
     hubs = sorted((hub for share in shares for hub in share["hubs"]), key=lambda h: (-h[0], h[1]))
+    answered = sum(share.get("answered", 0) for share in shares) / 2 / max(links, 1)
     facts = log.summary() | {
         "nodes": sum(degrees.values()),
         "links": links,
@@ -68,7 +73,16 @@ def inspect(log: EventLog, blocks: int | None) -> dict[str, Any]:
             for index, start in enumerate(starts)
         ],
     }
+    says_so = says_direction(log.columns.get("src", ""))
+    facts["looks_directed"] = not facts["two_sided"] and (says_so or answered >= _ANSWERED)
     return facts | {"suggested": _suggestion(log, facts, degrees)}
+
+
+def _answered(history: History) -> int:
+    """The arcs with events both ways that began at different times, as a mirrored row doesn't."""
+    starts = run_starts(history.events["key"])
+    keys, times = history.events["key"][starts], history.times[starts]
+    return int(np.count_nonzero((keys[1:] >> 1 == keys[:-1] >> 1) & (times[1:] != times[:-1])))
 
 
 def _stretches(log: EventLog) -> list[int]:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import get_args
 
 from tpp_spark.errors import InputError
+from tpp_spark.feature_sets.attributes import features as attributes
+from tpp_spark.feature_sets.direction import DIRECTION, NODE_DIRECTION
 from tpp_spark.feature_sets.measuring import Features
 from tpp_spark.feature_sets.node.pagerank import PAGERANK
 from tpp_spark.feature_sets.node.shortest_paths import SHORTEST_PATHS
@@ -15,13 +18,32 @@ from tpp_spark.feature_sets.node.temporal import TEMPORAL_NODES
 from tpp_spark.feature_sets.node.triads import DEGREE, NEIGHBOURS_LIP, TPP
 from tpp_spark.feature_sets.pair.activity import POPULAR
 from tpp_spark.feature_sets.pair.collocation import TCE, TEM_PROB
+from tpp_spark.feature_sets.pair.history import (
+    HISTORY,
+    HISTORY_BACK,
+    HISTORY_SENT,
+    RECENT,
+    RECENT_SENT,
+)
 from tpp_spark.feature_sets.pair.indices import AA, CN, JACCARD, PA, RA
 from tpp_spark.feature_sets.pair.influence import LINK_INFLUENCE
 from tpp_spark.feature_sets.pair.temporal import TEMPORAL_LINKS
 from tpp_spark.feature_sets.pair.temporal_v1 import TEMPORAL_LINKS_V1
 from tpp_spark.feature_sets.pair.walks import WALKS
+from tpp_spark.feature_sets.weights import (
+    NODE_WEIGHTS,
+    NODE_WEIGHTS_BY_WAY,
+    WEIGHTS,
+    WEIGHTS_BY_WAY,
+)
 from tpp_spark.learning.model import Recipe
-from tpp_spark.prediction.links.sources import ActiveNodes, CommonNeighbours, LookAlikes, Source
+from tpp_spark.prediction.links.sources import (
+    ActiveNodes,
+    CommonNeighbours,
+    EarlierPartners,
+    LookAlikes,
+    Source,
+)
 from tpp_spark.prediction.settings import Learner
 
 DEFAULT = "temporal"
@@ -70,6 +92,7 @@ METHODS = {
         "jaccard": Method((JACCARD,)),
         "pa": Method((PA,)),
         "popular": Method((POPULAR,), sources=(ActiveNodes(),)),
+        "recent": Method((RECENT,), sources=(EarlierPartners(),)),
     },
     "prominence": {
         "temporal": Method((TEMPORAL_NODES,), "ridge", cutoffs=8),
@@ -105,22 +128,46 @@ def choose(task: str, names: Names, learner: str | None = None) -> dict[str, Met
     return chosen
 
 
-#: Every feature set that a stored model may name. One that no method uses any more stays here.
+#: What `temporal` gains where a log has more, and what only stored models use.
+_FURTHER_SETS = {
+    "links": [
+        DIRECTION,
+        HISTORY,
+        HISTORY_SENT,
+        HISTORY_BACK,
+        RECENT_SENT,
+        WEIGHTS,
+        WEIGHTS_BY_WAY,
+        TEMPORAL_LINKS_V1,
+    ],
+    "prominence": [NODE_DIRECTION, NODE_WEIGHTS, NODE_WEIGHTS_BY_WAY],
+}
+#: Every feature set that a stored model may name.
 FEATURE_SETS = {
-    task: {(f.name, f.version): f for method in methods.values() for f in method.features}
+    task: {
+        (f.name, f.version): f
+        for f in (*chain(*(m.features for m in methods.values())), *_FURTHER_SETS[task])
+    }
     for task, methods in METHODS.items()
 }
-FEATURE_SETS["links"]["temporal_links", 1] = TEMPORAL_LINKS_V1
 
 
 def stored_features(task: str, recipe: Recipe) -> Features:
     known = FEATURE_SETS[task].get((recipe.name, recipe.version))
+    if (recipe.name, recipe.version) == (attributes.NAME, 1):
+        known = attributes.attribute_features(task, attributes.kinds_in(recipe.columns))
     if known is None or not set(recipe.columns) <= set(known.columns):
         raise InputError(
             f"This model needs features of '{recipe.name}', version {recipe.version}, that this "
             "tpp-spark doesn't have; a newer one made it. Upgrade tpp-spark, or train again."
         )
     return known.only(recipe.columns)
+
+
+def attributes_of(method: Method) -> dict[str, bool]:
+    """The attributes that it uses, and whether each is a number."""
+    sets = (features for features in method.features if features.name == attributes.NAME)
+    return attributes.kinds_in(column for features in sets for column in features.columns)
 
 
 def features_of(methods: Iterable[Method]) -> list[Features]:

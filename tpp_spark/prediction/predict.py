@@ -40,12 +40,13 @@ def predict(
     as_of: Time | None,
     request: Request,
     blocks: int | None,
+    attributes: Any = None,
 ) -> Prediction:
     """The test and the final model share the packed network and their training samples."""
     until, given = _cutoff(log, as_of), settings.get("horizon") is not None
     problem = problem_of(
         task, log, settings if given else settings | {"horizon": log.part(1)}, blocks
-    )
+    ).with_attributes(attributes)
     with remembering(), suggesting(problem, testing=True):
         if given:
             checks.require_fresh(problem, until)

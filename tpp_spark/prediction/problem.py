@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, takewhile
@@ -13,23 +13,25 @@ import pyarrow as pa
 
 from tpp_spark.engine.parcels import Parcels, Rows
 from tpp_spark.errors import InputError
+from tpp_spark.events.attributes import read_attributes
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.nodes import read_nodes
 from tpp_spark.events.pairs import read_pairs
 from tpp_spark.events.time import Duration, Interval, TimeAxis
+from tpp_spark.feature_sets.attributes.table import Attributes
 from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.graph.blocks import Columns
 from tpp_spark.graph.degrees import Survey
 from tpp_spark.graph.network import Network
 from tpp_spark.kernels.jit import Array
 from tpp_spark.prediction.coverage import Coverage
-from tpp_spark.prediction.methods import Method, Names, choose
+from tpp_spark.prediction.methods import Method, Names, attributes_of, choose
+from tpp_spark.prediction.scorer import Scorer
 from tpp_spark.prediction.settings import TaskSettings
 from tpp_spark.progress import step
 
 if TYPE_CHECKING:
     from tpp_spark.learning.model import Model
-    from tpp_spark.prediction.scorer import Scorer
 
 
 class OneClass(InputError):
@@ -83,6 +85,7 @@ class Problem(ABC):
     log: EventLog
     settings: TaskSettings
     network: Network
+    attributes: Attributes | None = None
     _coverages: dict[tuple[Duration, int], Coverage] = field(default_factory=dict)
     _surveys: dict[Interval, Survey] = field(default_factory=dict)
 
@@ -99,7 +102,21 @@ class Problem(ABC):
     def of(cls, log: EventLog, settings: TaskSettings, blocks: int | None) -> Self:
         """Nothing runs until a snapshot is used."""
         _ = log.time_axis
-        return cls(log, settings, Network.of(log, blocks, lists_pairs=cls.lists_pairs).cached())
+        network = Network.of(log, blocks, weighted=True, lists_pairs=cls.lists_pairs)
+        return cls(log, settings, network.cached())
+
+    def with_attributes(self, source: Any, models: Collection[Model] = ()) -> Self:
+        """All the table's columns, or else those that these models have learnt from."""
+        if source is None:
+            return self
+        categories = [name.strip() for name in (self.settings.categories or "").split(",") if name]
+        wanted = {
+            k: v for model in models for k, v in attributes_of(Scorer.of(model).method).items()
+        }
+        if models and not wanted:
+            raise InputError("The model learnt from no attributes, so leave `attributes` out.")
+        table = read_attributes(self.log, source, categories, wanted or None)
+        return replace(self, attributes=Attributes.of(table, self.network))
 
     @property
     @abstractmethod
@@ -128,6 +145,10 @@ class Problem(ABC):
         """What `predict` tests its method against."""
 
     @abstractmethod
+    def suited(self, method: Method, cutoff: Cutoff) -> Method:
+        """The method with the features of whatever else the log holds."""
+
+    @abstractmethod
     def class_counts(self, cutoff: Cutoff) -> dict[bool, int]: ...
 
     @abstractmethod
@@ -150,18 +171,47 @@ class Problem(ABC):
         self, cutoff: Cutoff, methods: Sequence[Method], labelled: bool, max_cells: int
     ) -> Rows: ...
 
+    @property
+    def learner(self) -> str | None:
+        """In place of each learnt method's own."""
+        return self.settings.learner
+
+    def misfit(self, method: Method, cutoff: Cutoff) -> str | None:
+        """Why the method can't serve here, if so."""
+        return None
+
     def methods(self, names: Names, cutoff: Cutoff) -> dict[str, Method]:
-        """The methods of these names, as they suit the snapshot."""
-        return choose(self.task, names, self.settings.learner)
+        """The methods of these names, as they suit the log. Of "all", those that do."""
+        chosen = {}
+        for name, method in choose(self.task, names, self.learner).items():
+            if not (cause := self.misfit(method, cutoff)):
+                chosen[name] = self.suited(method, cutoff)
+            elif names not in (None, "all", ["all"]):
+                raise InputError(f"'{name}' {cause}")
+        return chosen
 
     def method(self, name: str, cutoff: Cutoff) -> dict[str, Method]:
         if len(choose(self.task, name)) > 1:
             raise InputError("A model is of one method. `evaluate` compares several.")
-        return self.methods(name, cutoff)
+        chosen = self.methods(name, cutoff)
+        if self.attributes and not attributes_of(*chosen.values()):
+            raise InputError(f"'{name}' uses no attributes. Use temporal, or leave them out.")
+        return chosen
 
     def check_model(self, name: str, model: Model, cutoff: Cutoff) -> None:
         if model.task != self.task:
             raise InputError(f"The model '{name}' predicts {model.task}, not {self.task}.")
+        if model.training.weight and not self.log.is_weighted:
+            raise InputError(
+                f"The model '{name}' learnt from the weights in '{model.training.weight}', and "
+                "this log has no such column. Name one with `columns='weight=NAME'`."
+            )
+        needed = attributes_of(Scorer.of(model).method)
+        if not needed.items() <= (self.attributes.kinds if self.attributes else {}).items():
+            raise InputError(
+                f"The model '{name}' learnt from the attributes {', '.join(needed)}. Give a table "
+                "of them with `attributes`."
+            )
 
     @property
     def axis(self) -> TimeAxis:
@@ -193,7 +243,15 @@ class Problem(ABC):
         since = self.window.shift(as_of, -1) if self.window else None
         settings = self.settings
         return Cutoff(
-            self.network, as_of, self.horizon, since, settings.max_hub_degree, settings.seed
+            self.network,
+            as_of,
+            self.horizon,
+            since,
+            settings.max_hub_degree,
+            settings.seed,
+            directed=settings.directed,
+            links=settings.links or "new",
+            attributes=self.attributes,
         )
 
     def survey(self, cutoff: Cutoff) -> Survey:

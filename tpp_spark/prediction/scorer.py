@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from tpp_spark.errors import InputError
 from tpp_spark.feature_sets.measuring import columns_of, matrix
+from tpp_spark.feature_sets.pair.order import ENDS
 from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.pairs import Ends, Pairs
 from tpp_spark.kernels.jit import Array
@@ -32,6 +33,8 @@ class Scorer:
     method: Method
     predictor: Predictor | None = None
     calibration: Calibration | None = None
+    #: What descriptions call a pair's first and second end.
+    ends: tuple[str, str] = "the more active one", "the less active one"
 
     @classmethod
     def of(cls, model: Model) -> Scorer:
@@ -40,11 +43,20 @@ class Scorer:
         if not sets or (model.predictor is None and len(columns_of(sets)) != 1):
             raise InputError("This model is damaged: it has no score. Restore it or train again.")
         method = Method(sets, sources=tuple(map(stored_source, model.sources)))
-        return cls(method, model.predictor, model.calibration)
+        scorer = cls(method, model.predictor, model.calibration)
+        if model.settings.get("directed"):
+            return replace(scorer, ends=("the sender", "the receiver"))
+        return (
+            replace(scorer, ends=("the user", "the item")) if model.training.two_sided else scorer
+        )
 
     @property
     def descriptions(self) -> dict[str, str]:
-        return {name: text for one in self.method.features for name, text in one.columns.items()}
+        return {
+            name: text.replace(ENDS["first"], self.ends[0]).replace(ENDS["second"], self.ends[1])
+            for features in self.method.features
+            for name, text in features.columns.items()
+        }
 
     def of_features(self, features: Array) -> Array:
         """What ranks cases: log-odds, or the index itself."""

@@ -21,6 +21,15 @@ class TaskSettings(BaseModel):
     window: Length | None = Field(
         None, description="Links: ignore events more than this long before the cutoff."
     )
+    directed: bool = Field(
+        False, description="The first id column holds the sender. Links are then ordered pairs."
+    )
+    links: Literal["new", "repeat", "all"] | None = Field(
+        None, description="Links: predict new ones (the default), repeats of earlier ones, or all."
+    )
+    categories: str | None = Field(
+        None, description="The attributes that are categories although they look like numbers: A,B."
+    )
     seed: int = Field(0, ge=0, lt=2**63, description="Fixes sampling, bagging and intervals.")
     learner: Learner | None = Field(
         None, description="In place of each learnt method's own. METHOD:LEARNER sets it for one."
@@ -46,7 +55,7 @@ class TaskSettings(BaseModel):
         """Checked settings. One that the task would ignore is refused."""
         foreign = {
             "links": ("period", "prominence_by", "keep_prominent"),
-            "prominence": ("window", "max_hub_degree", "max_two_paths"),
+            "prominence": ("links", "window", "max_hub_degree", "max_two_paths"),
         }
         if task not in foreign:
             raise InputError(f"The task is links or prominence, not '{task}'.")

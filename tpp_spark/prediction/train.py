@@ -23,6 +23,8 @@ from tpp_spark.progress import note, record, step
 
 #: With so many links to learn from, a further and older cutoff adds nothing.
 ENOUGH_POSITIVES = 20_000
+#: With more features than this, as from many attributes, the sample has fewer rows.
+_USUAL_FEATURES = 200
 
 
 def train(problem: Problem, name: str, as_of: Time | None) -> Model:
@@ -42,7 +44,11 @@ def fit_methods(problem: Problem, as_of: int, methods: dict[str, Method]) -> dic
         if method.learner:
             sharing[method.cutoffs, method.sources][name] = method
     unlearnt = Training(problem.axis.label(as_of), as_of, problem.axis.kind, 0, 0, [])
-    unlearnt = replace(unlearnt, two_sided=problem.cutoff(as_of).two_sided)
+    unlearnt = replace(
+        unlearnt,
+        two_sided=problem.cutoff(as_of).two_sided,
+        weight=problem.log.columns.get("weight"),
+    )
     models = {name: _unfitted(problem, name, method, unlearnt) for name, method in methods.items()}
     for group in sharing.values():
         cutoffs = problem.training_cutoffs(as_of, next(iter(group.values())).cutoffs)
@@ -92,7 +98,10 @@ def _label_windows(problem: Problem, as_of: int, cutoffs: list[Cutoff]) -> list[
 
 
 def _sample(problem: Problem, cutoffs: list[Cutoff], methods: list[Method]) -> Sample:
-    most = problem.settings.max_rows // methods[0].cutoffs
+    rows_that_fit = (
+        problem.settings.max_rows * _USUAL_FEATURES // len(columns_of(features_of(methods)))
+    )
+    most = min(problem.settings.max_rows, rows_that_fit) // methods[0].cutoffs
 
     def draw(cutoff: Cutoff) -> Columns:
         with cache_scope(own=True), step(f"Sampling as of {problem.axis.label(cutoff.as_of)}"):

@@ -14,6 +14,12 @@ from tpp_spark.report.rankings import Fold, aupr_cell, ranked
 MOST_CURVES = 5
 TITLES = {"links": "Link prediction", "prominence": "Prominence prediction"}
 
+_RANKED = {
+    "new": "unlinked pairs within two steps",
+    "repeat": "linked pairs",
+    "all": "pairs within two steps",
+}
+
 
 def evaluation_report(metrics: Mapping[str, Any], source: str, notes: Sequence[str] = ()) -> Page:
     """The latest fold in full, and the others in brief."""
@@ -93,10 +99,10 @@ def _methods(task: str, folds: Sequence[Fold]) -> Section:
     counts = f"{fold['positives']:,} ({percent(fold['positive_rate'])})"
     if task == "links":
         about = (
-            f"The paper ranks all pairs that are two steps apart in one list. Of those "
+            f"Here all {_RANKED[fold['links']]} are ranked in one list. Of those "
             f"{fold['candidates']:,} pairs, {counts} linked: {percent(fold['coverage'])} of all "
-            f"{fold['new_links']:,} new links. A pair that a method gives no score ranks last. MRR "
-            "and Hits@10 rank a new partner among a node's candidates."
+            f"{fold['new_links']:,} that were to be found. A pair that a method gives no score "
+            "ranks last. MRR and Hits@10 rank a partner among a node's candidates."
         )
         parts = [about, " ".join(_by_aupr(folds)), Panels([chart, table])]
         return Section("One ranking of all candidates", parts)  # type: ignore[arg-type]

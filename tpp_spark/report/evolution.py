@@ -10,6 +10,7 @@ from tpp_spark.report import charts
 from tpp_spark.report.charts import Line, Scale
 from tpp_spark.report.numbers import figure, percent
 from tpp_spark.report.page import Cell, Page, Panels, Row, Section, Table
+from tpp_spark.triads.evolution import Transitions
 
 # One window of tem.json.
 Window = Mapping[str, Any]
@@ -17,9 +18,16 @@ Window = Mapping[str, Any]
 TRIADS = ("No edge", "One edge", "Open path", "Triangle")
 # Beyond this many windows, points would merge into a band.
 MOST_POINTS = 40
+COMMONEST = "The commonest changes of open paths and triangles in the latest window"
+_NAMING = (
+    "A type's three digits count its mutual, one-way and absent pairs. In type D the one-way links "
+    "point down from one node or towards the mutual pair, and in type U the other way. C is a "
+    "chain or cycle, and T is transitive."
+)
 
 
 def evolution_report(windows: Sequence[Window], source: str, notes: Sequence[str] = ()) -> Page:
+    given, windows = windows[-1], list(map(undirected, windows))
     last = windows[-1]
     subtitle = (
         f"{source}. {len(windows)} window{'s' * (len(windows) > 1)} from {windows[0]['start']} "
@@ -31,10 +39,40 @@ def evolution_report(windows: Sequence[Window], source: str, notes: Sequence[str
         "the tint follows the logarithm of the share."
     )
     sections = [
-        Section("The latest matrix", [about, _matrix(last)]),
+        Section("The latest matrix", [about, _matrix(given)]),
         Section("Closing rates over time", [_rates(windows), _history(windows)]),
     ]
+    if "types" in given:
+        rows: list[Row] = [[a, b, f"{n:,}", percent(s)] for a, b, n, s in commonest_changes(given)]
+        changes = Table(COMMONEST, ["From", "To", "Triples", "Share"], rows)
+        sections.insert(0, Section("Directed triads", [_NAMING, changes]))
     return Page("Triad evolution", subtitle, verdict(windows), sections, notes)
+
+
+def undirected(window: Window) -> Window:
+    """With each directed type counted by its number of links."""
+    if "types" not in window:
+        return window
+    links = [3 - int(name[2]) for name in window["types"]]
+    counts = [[0] * 4 for _ in range(4)]
+    for i, row in zip(links, window["counts"], strict=True):
+        for j, count in zip(links, row, strict=True):
+            counts[i][j] += count
+    found = Transitions(window["nodes"], counts)
+    rates = {"matrix": found.matrix, "likelihood": found.likelihood}
+    return {"start": window["start"], "end": window["end"]} | vars(found) | rates
+
+
+def commonest_changes(window: Window) -> list[tuple[str, str, int, float]]:
+    """From a type to another, the triples, and their share. Only of triads that hang together."""
+    names, counts = window["types"], window["counts"]
+    changes = [
+        (before, after, counts[i][j], window["matrix"][i][j])
+        for i, before in enumerate(names)
+        for j, after in enumerate(names)
+        if i != j and counts[i][j] and before[2] < "2"
+    ]
+    return sorted(changes, key=lambda change: -change[2])[:10]
 
 
 def verdict(windows: Sequence[Window]) -> list[str]:
@@ -70,9 +108,10 @@ def _matrix(window: Window) -> Table:
         text = ">99.9%" if 0.9995 <= share < 1 else percent(share)
         return Cell(text, f"{count:,}", shade=shade)
 
-    rows = zip(TRIADS, window["matrix"], window["counts"], strict=True)
+    names = window.get("types", TRIADS)
+    rows = zip(names, window["matrix"], window["counts"], strict=True)
     cells: list[Row] = [[name, *map(cell, shares, counts)] for name, shares, counts in rows]
-    return Table("Share of the row, and number of triples", ["From \\ to", *TRIADS], cells)
+    return Table("Share of the row, and number of triples", ["From \\ to", *names], cells)
 
 
 def _rates(windows: Sequence[Window]) -> Panels:

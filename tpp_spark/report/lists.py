@@ -10,6 +10,8 @@ from tpp_spark.report.numbers import between, figure, percent
 from tpp_spark.report.page import Cell, Panels, Row, Section, Table
 from tpp_spark.report.rankings import Fold
 
+_PARTNERS = {"new": "new partners", "repeat": "repeat partners", "all": "partners"}
+
 
 def by_recall(fold: Fold) -> dict[str, Mapping[str, Any]]:
     """Each method's `lists`, best first."""
@@ -32,8 +34,8 @@ def verdict(folds: Sequence[Fold], method: str | None = None) -> list[str]:
     sentences = [
         f"With {method}, {came_true(lists)}.",
         f"Its lists of {lists['k']} partners found {lists['hits']:,} of the "
-        f"{fold['list_positives']:,} new partners ({percent(lists['recall'])}) that known nodes "
-        "went on to gain.",
+        f"{fold['list_positives']:,} {_PARTNERS[fold['links']]} ({percent(lists['recall'])}) that "
+        "known nodes went on to have.",
     ]
 
     def lead(over: str) -> str:
@@ -71,9 +73,9 @@ def section(folds: Sequence[Fold]) -> Section:
     bars = {name: [one["recall"], *one["recall_interval"]] for name, one in methods.items()}
     parts: list[str | Table | Panels] = [
         f"Each of the {fold['known_nodes']:,} nodes known at the cutoff got up to {k} suggestions. "
-        f"They then gained {fold['list_positives']:,} new partners among each other. Recall is the "
-        "share of those that a list had named; longer bars are better. Expected is the sum of a "
-        "model's own probabilities.",
+        f"They then had {fold['list_positives']:,} {_PARTNERS[fold['links']]} among each other. "
+        "Recall is the share of those that a list had named; longer bars are better. Expected is "
+        "the sum of a model's own probabilities.",
         Panels(
             [
                 charts.intervals(f"Recall at {k} and its interval", bars, "Recall", None),

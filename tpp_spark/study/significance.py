@@ -15,7 +15,7 @@ from tpp_spark.kernels.jit import Array
 from tpp_spark.prediction.methods import METHODS, Method
 from tpp_spark.prediction.prominence.cohort import sample_cohort
 from tpp_spark.study.experiments import Experiment
-from tpp_spark.triads.census import POSITIONS
+from tpp_spark.triads.positions import POSITIONS
 
 CENTRALITIES = ("degree", "clustering", "closeness", "betweenness", "pagerank")
 

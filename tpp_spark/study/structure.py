@@ -19,9 +19,9 @@ from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import offsets_of
 from tpp_spark.prediction.prominence.cohort import with_prominence
 from tpp_spark.study.experiments import Experiment
-from tpp_spark.triads.census import profiled
 from tpp_spark.triads.evolution import transitions
 from tpp_spark.triads.influence import FIRSTS, first_contacts, influences_in
+from tpp_spark.triads.positions import profiled
 
 PATTERNS = ("1XX", "0XX", "X1X", "X0X", "XX1", "XX0", "11X", "00X", "10X", "01X")
 

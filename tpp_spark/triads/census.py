@@ -1,131 +1,121 @@
-"""Triad position profiles (Definition 4) and the triad census.
-
-Only triangles need the self-join. With d the degree, S the sum of the neighbours' degrees and
-D the triangles at a node, the rest follows by counting:
-
-    p1  an end of a lone edge            d(n - d) - S + 2D
-    p2  the node apart from a lone edge  m - S + D
-    p3  an end of an open path           S - d - 2D
-    p4  the centre of an open path       d(d - 1)/2 - D
-    p5  a corner of a triangle           D
-"""
+"""The census: each node's profile and the network's triad counts, at one cutoff or at several."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from math import comb
+from functools import cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from tpp_spark.engine.parcels import Rows
+from tpp_spark.errors import InputError
+from tpp_spark.events.instants import shown_times
 from tpp_spark.events.log import EventLog
-from tpp_spark.events.time import Interval
-from tpp_spark.graph.blocks import Block, Columns
+from tpp_spark.events.time import Interval, Length, Time
+from tpp_spark.graph.blocks import Block, select, take
+from tpp_spark.graph.history import with_directions
 from tpp_spark.graph.network import Network
-from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
-from tpp_spark.graph.tiles import Tile
-from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.twopaths import count_triangles
+from tpp_spark.triads import directed_positions, movement, positions
+from tpp_spark.triads.periods import period_snapshots
 
-POSITIONS = ("p1", "p2", "p3", "p4", "p5")
-EMPTY_WINDOW = "The result is empty: the `window` before the cutoff holds no events."
-
-
-def downward(block: Block, far_degree: Array) -> Array:
-    """The arcs to a neighbour of lower degree, with codes breaking ties.
-
-    Over these arcs each triangle is one two-path, centred on its largest corner, and no node
-    has more than sqrt(2m) centres. That bounds the join by m^1.5 steps, whatever the hubs.
-    """
-    degree = block.per_arc(block.degree)
-    tied = (far_degree == degree) & (block.neighbours < block.per_arc(block.codes))
-    return (far_degree < degree) | tied  # type: ignore[no-any-return]
-
-
-def with_triangles(snapshot: Snapshot, _: object = None, *, arcs: bool = True) -> Snapshot:
-    """Node columns `triangles` and `neighbour_degrees`. Without `arcs`, less is shuffled."""
-
-    def orient(block: Block, far: Columns) -> Block:
-        oriented = block.with_arcs(downward=downward(block, far["degree"]))
-        return oriented.with_nodes(neighbour_degrees=block.sum(far["degree"]).astype(np.int64))
-
-    def keep(block: Block) -> Block:
-        return block.without("downward") if arcs else block.without_arcs()
-
-    oriented = snapshot.with_neighbours(["degree"], orient)
-    return oriented.with_tile_credits(Reads(), "downward", _triangle_credits, keep)
-
-
-def _triangle_credits(tile: Tile) -> Iterator[Columns]:
-    _, longer, shorter = tile.by_longer_list(tile.edges["s"], tile.edges["t"])
-    offsets, centres, _ = tile.centres_of
-    counts = count_triangles(longer, shorter, offsets, centres, len(tile.centres["code"]))
-    for nodes, triangles in zip((tile.nodes, tile.centres), counts, strict=True):
-        rows = np.flatnonzero(triangles)
-        yield {"node": nodes["code"][rows], "triangles": triangles[rows]}
-
-
-def positions(block: Block) -> Columns:
-    """p1 to p5, for a block that has its triangles."""
-    n, m = block.size.nodes, block.size.edges
-    d, around, closed = block.degree, block.nodes["neighbour_degrees"], block.nodes["triangles"]
-    counts = (
-        d * (n - d) - around + 2 * closed,
-        m - around + closed,
-        around - d - 2 * closed,
-        d * (d - 1) // 2 - closed,
-        closed,
-    )
-    return dict(zip(POSITIONS, counts, strict=True))
-
-
-def profiled(snapshot: Snapshot) -> Snapshot:
-    """The nodes alone, with columns p1 to p5."""
-    counted = with_triangles(snapshot, arcs=False)
-    return counted.map(lambda block: block.with_nodes(**positions(block)))
-
-
-def triad_census(profiles: Snapshot) -> dict[str, Any]:
-    """Nodes, edges, triads by their number of edges, and the balance rate (equation 1).
-
-    In Python's integers, since triples outgrow 64 bits at 3.8 million nodes.
-    """
-
-    def totals(block: Block) -> list[int]:
-        columns = block.degree > 0, block.degree, block.nodes["p4"], block.nodes["p5"]
-        return [int(column.sum()) for column in columns]
-
-    shares = profiles.parcels.map(totals).collect()
-    nodes, arcs, paths, corners = map(sum, zip([0] * 4, *shares, strict=True))
-    edges, triangles = arcs // 2, corners // 3
-    lone = edges * (nodes - 2) - 2 * paths - 3 * triangles
-    return {
-        "nodes": nodes,
-        "edges": edges,
-        "triads": [comb(nodes, 3) - lone - paths - triangles, lone, paths, triangles],
-        "balance_rate": corners / (paths + corners) if corners else 0.0,
-    }
+_COLUMNS = ("degree", *positions.POSITIONS)
+_NONE = np.zeros(0, np.int64)
+_NO_NODES = Block(0, 1, pa.nulls(0), _NONE, _NONE, defaultdict(lambda: _NONE))
 
 
 @dataclass(frozen=True)
 class Census:
     profiles: Rows
-    _nodes: Snapshot
-
-    def summary(self) -> dict[str, Any]:
-        return triad_census(self._nodes)
+    summary: Callable[[], dict[str, Any]]
 
 
-def census(log: EventLog, interval: Interval, verify: bool, blocks: int | None) -> Census:
-    since, until = interval
-    nodes = profiled(Network.of(log, blocks, since=since, until=until, timed=False).snapshot())
-    nodes = nodes.cached()
-    profiles = nodes.node_rows(**dict.fromkeys(("degree", *POSITIONS), "int64"))
+def census(
+    log: EventLog,
+    as_of: Time | None,
+    window: Length | None,
+    period: Length | None,
+    directed: bool,
+    verify: bool,
+    blocks: int | None,
+) -> Census:
+    if verify and (directed or period is not None):
+        raise InputError("`verify` recounts one undirected census. Leave it out.")
+    if period is None:
+        intervals = [log.interval(as_of, window)]
+    else:
+        intervals = period_snapshots(log, period, as_of, window)
+    since, until, is_series = intervals[0][0], intervals[-1][1], period is not None
+    network = Network.of(log, blocks, since=since, until=until, timed=is_series)
+    if is_series:
+        network = network.cached()
+        parts = movement.in_series([_profiled(network, one, directed) for one in intervals])
+    else:
+        parts = _profiled(network, (None, None), directed).parcels.map(lambda block: (0, block))
+    parts = parts.cached()
+
+    def share(part: tuple[int, Block]) -> dict[int, dict[str, Any]]:
+        found = positions.totals(part[1])
+        found |= directed_positions.totals(part[1]) if directed else {}
+        return {part[0]: found | (movement.totals(part[1]) if is_series else {})}
+
+    @cache
+    def totals() -> dict[int, dict[str, Any]]:
+        nothing = {number: share((0, _NO_NODES))[0] for number in range(len(intervals))}
+        return _added(nothing, *parts.map(share).folded(_added).collect())
+
+    def summary() -> dict[str, Any]:
+        found = [
+            positions.summary(one) | (directed_positions.summary(one) if directed else {})
+            for one in totals().values()
+        ]
+        if not is_series:
+            return found[0]
+        labels = [log.time_axis.label(until or 0) for _, until in intervals]
+        return found[-1] | movement.summary(labels, found, list(totals().values()))
+
+    of_networks, columns = totals() if directed else {}, [*_COLUMNS]
+    columns += directed_positions.COLUMNS * directed
+    cutoffs = (
+        shown_times(log.time_axis, np.array([one[1] for one in intervals])) if is_series else None
+    )
+
+    def rows(part: tuple[int, Block]) -> Iterator[dict[str, Any]]:
+        number, block = part
+        tables: Any = [{"place": block.present}]
+        if directed:
+            tables = directed_positions.profiles(block, of_networks[number])
+        for table in tables:
+            places = table["place"]
+            when = {"as_of": pa.repeat(cutoffs[number], len(places))} if cutoffs else {}
+            own = take(select(block.nodes, _COLUMNS), places)
+            yield {"id": block.ids.take(places)} | when | own | table
+
+    keys = {"id": log.id_type} | ({"as_of": cutoffs.type} if cutoffs else {})
+    schema = pa.schema(keys | dict.fromkeys(columns, "int64"))
+    profiles = Rows.of(parts.flat_map(rows), schema, list(keys))
     if verify:
         from tpp_spark.triads.verify import verify_profiles
 
-        verify_profiles(log, interval, profiles)
-    return Census(profiles.if_empty(EMPTY_WINDOW), nodes)
+        verify_profiles(log, intervals[0], profiles)
+    return Census(profiles.if_empty(positions.EMPTY_WINDOW), summary)
+
+
+def _profiled(network: Network, interval: Interval, directed: bool) -> Snapshot:
+    if directed:
+        return directed_positions.profiled(network.snapshot(*interval[::-1], [with_directions]))
+    return positions.profiled(network.snapshot(*interval[::-1]))
+
+
+def _added(*shares: dict[Any, Any]) -> dict[Any, Any]:
+    """Sums by key, at any depth."""
+    total: dict[Any, Any] = {}
+    for key, value in (item for share in shares for item in share.items()):
+        if key in total:
+            value = _added(total[key], value) if isinstance(value, dict) else total[key] + value
+        total[key] = value
+    return total

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from tpp_spark.engine.parcels import Rows
+from tpp_spark.events.instants import shown_times
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.time import STEP, Interval, TimeAxis
 from tpp_spark.graph.blocks import Block, Columns, concat
@@ -26,7 +26,7 @@ from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.influence import influences
 from tpp_spark.kernels.jit import Array
-from tpp_spark.triads.census import EMPTY_WINDOW
+from tpp_spark.triads.positions import EMPTY_WINDOW
 
 FIRSTS = Reads(arcs=("first",), edges=("first",))
 
@@ -134,10 +134,7 @@ def _pairs(snapshot: Snapshot) -> Rows:
 
 def _events(snapshot: Snapshot, axis: TimeAxis) -> Rows:
     """Each influence of `u` on `v` through `w`, with the times at which u and v met w."""
-    kind = pa.float64() if axis.kind == "steps" else pa.timestamp("us", "UTC")
-
-    def shown(instants: Array) -> Array:
-        return instants / STEP if axis.kind == "steps" else instants
+    kind = shown_times(axis, np.zeros(0, np.int64)).type
 
     def rows(tile: Tile) -> Iterator[dict[str, Any]]:
         for found in influences_in(tile):
@@ -146,8 +143,8 @@ def _events(snapshot: Snapshot, axis: TimeAxis) -> Rows:
                 "u": tile.nodes["id"][tile.members[to_u]],
                 "v": tile.nodes["id"][tile.members[to_v]],
                 "w": tile.centres["id"][tile.centre_of[to_u]],
-                "led": shown(tile.arcs["first"][to_u]),
-                "followed": shown(tile.arcs["first"][to_v]),
+                "led": shown_times(axis, tile.arcs["first"][to_u]),
+                "followed": shown_times(axis, tile.arcs["first"][to_v]),
             }
 
     tiles = snapshot.map(Block.with_ids).tiles(FIRSTS | Reads(ends=("id",), centres=("id",)))

@@ -16,7 +16,7 @@ from tpp_spark.engine.parcels import Rows
 from tpp_spark.engine.spark.backend import Spark, persisted
 from tpp_spark.engine.spark.graphframes import graph_frame
 from tpp_spark.errors import InputError
-from tpp_spark.events.log import EventLog
+from tpp_spark.events.log import EventLog, linking
 from tpp_spark.events.time import Interval
 from tpp_spark.progress import record, step
 
@@ -63,7 +63,7 @@ def _arcs(log: EventLog, interval: Interval) -> DataFrame:
     """Both directions of each edge with an event in the interval."""
     (since, until), time = interval, {"time": pa.int64()} if log.axis else {}
     schema = pa.schema({"src": log.id_type, "dst": log.id_type} | time)
-    events: DataFrame = log.engine.dataframe(Rows(log.events, schema))
+    events: DataFrame = log.engine.dataframe(Rows(log.events.map(linking), schema))
     if since is not None:
         events = events.where(F.col("time") >= since)
     if until is not None:

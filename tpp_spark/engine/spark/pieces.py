@@ -27,7 +27,7 @@ def pack(mail: Iterable[tuple[int, Any]], task: int, sender: int = 0) -> Batches
     for place, (address, value) in enumerate(mail):
         payload = _pickled(value)
         del value
-        header = np.int32(route_to(int(address))), sender << 56 | task << 32 | place, payload.size
+        header = np.int32(route_to(int(address))), sender << 52 | task << 28 | place, payload.size
         for begin in range(0, payload.size, PIECE_BYTES * PIECES_PER_BATCH):
             part = payload.slice(begin, min(PIECE_BYTES * PIECES_PER_BATCH, payload.size - begin))
             starts = np.arange(0, part.size, PIECE_BYTES)

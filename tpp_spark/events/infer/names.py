@@ -10,6 +10,7 @@ _ITEMS = "item product movie sku asin song track artist book video article busin
 #: Words that may stand beside a role's name without changing it, as in FromNodeId.
 _FILLERS = {"id", "ids", "idx", "index", "node", "vertex", "name", "key", "uid"}
 _PEOPLE = {"user", "account", "address", "addr", "email", "ip", "person", "author", "number"}
+_WEIGHTS = {"weight", "amount", "value", "count", "rating", "score", "stars", "quantity", "price"}
 _ORDINALS = (("1", "2"), ("0", "1"), ("a", "b"), ("i", "j"), ("x", "y"), ("left", "right"))
 
 #: Names for the time column. A later rank counts only if no earlier one is there.
@@ -65,6 +66,15 @@ def time_columns(names: Sequence[str]) -> list[int]:
     spelt = [re.sub(r"(?<=....)(ms|millis|seconds|secs|ns)$", "", "".join(words(n))) for n in names]
     ranks = ([at for at, n in enumerate(spelt) if re.fullmatch(rank, n)] for rank in _TIME_RANKS)
     return next(filter(None, ranks), [])
+
+
+def is_weight(name: str) -> bool:
+    return not _WEIGHTS.isdisjoint(words(name))
+
+
+def says_direction(source: str) -> bool:
+    """Whether a column of this name can only hold the one who acts."""
+    return bool(_called([source], "from sender caller follower payer"))
 
 
 def are_two_sided(first: str, second: str) -> bool:

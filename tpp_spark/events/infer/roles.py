@@ -12,6 +12,7 @@ from tpp_spark.events.infer.guessing import (
     holds_dates,
     is_time_of_day,
 )
+from tpp_spark.events.infer.units import is_number
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sheet import Sheet
 
@@ -19,11 +20,13 @@ _USAGE = (
     "`columns='src=NAME,dst=NAME,time=NAME'` by name, `columns='src,dst,time'` by position "
     "(_ skips a column), or `columns='group=NAME,member=NAME,time=NAME'` for a membership table"
 )
+_ROLE_SETS = ({"src", "dst"}, {"src", "dst", "weight"}, {"group", "member"})
 
 
 @dataclass(frozen=True)
 class Roles:
-    """The position of `src` and `dst`, or of `group` and `member`, and perhaps of `time`.
+    """The position of `src` and `dst`, or of `group` and `member`, and perhaps of `time` and
+    `weight`.
 
     `clock` is the time of day where it has a column of its own beside the date.
     """
@@ -41,8 +44,8 @@ def stated_names(columns: str | None) -> list[str]:
     return [part.partition("=")[2].strip() for part in (columns or "").split(",") if "=" in part]
 
 
-def assign_roles(sheet: Sheet, options: ReadOptions) -> Roles:
-    """Give the sheet's columns their roles, or ask for `columns`."""
+def assign_roles(sheet: Sheet, options: ReadOptions, weight: str | None = None) -> Roles:
+    """Give the sheet's columns their roles, or ask for `columns`. A model may know the `weight`."""
     if sheet.width < 2:
         raise InputError(
             "The input has one column, and an event needs two ids. If its fields are separated "
@@ -52,19 +55,23 @@ def assign_roles(sheet: Sheet, options: ReadOptions) -> Roles:
     positions = _with_clock(sheet, positions)
     if "group" in positions:
         return Roles(positions, two_sided=False)
+    if weight in (sheet.names or []) and "weight" not in positions:
+        positions["weight"] = _position(sheet, str(weight))
     by_name = names.are_two_sided(sheet.label(positions["src"]), sheet.label(positions["dst"]))
     return Roles(positions, options.sides == "two" or (by_name and options.sides is None))
 
 
 def _stated(sheet: Sheet, columns: str) -> dict[str, int]:
     parts = [part.strip() for part in columns.split(",")]
+    if len(parts) == 1 and parts[0].lower().replace(" ", "").startswith("weight="):
+        return _weighed(sheet, _position(sheet, parts[0].partition("=")[2].strip()))
     if all("=" in part for part in parts):
         pairs = (part.partition("=") for part in parts)
         stated = [(role.strip().lower(), _position(sheet, name.strip())) for role, _, name in pairs]
     else:
         stated = [(role.lower(), at) for at, role in enumerate(parts) if role != "_"]
     positions = dict(stated)
-    if set(positions) - {"time"} not in ({"src", "dst"}, {"group", "member"}):
+    if set(positions) - {"time"} not in _ROLE_SETS:
         raise InputError(f"Cannot use `columns={columns!r}`. Write {_USAGE}.")
     if len(set(positions.values())) < len(stated):
         raise InputError(f"`columns={columns!r}` uses a role or a column twice.")
@@ -76,6 +83,31 @@ def _stated(sheet: Sheet, columns: str) -> dict[str, int]:
     if "time" not in positions and "=" in columns:
         return positions | _time_beside(sheet, list(positions.values()))
     return positions
+
+
+def _weighed(sheet: Sheet, weight: int) -> dict[str, int]:
+    """The roles that are found without help, and the weight."""
+    found = _found(sheet)
+    if weight in (found["src"], found["dst"]):
+        raise InputError(f"'{sheet.label(weight)}' holds ids, not weights. Write {_USAGE}.")
+    return {role: at for role, at in found.items() if at != weight} | {"weight": weight}
+
+
+def unused_weight(sheet: Sheet, positions: dict[str, int]) -> str | None:
+    """A value of `columns` that would also read a column that looks like a weight."""
+    if "weight" in positions or "src" not in positions or "clock" in positions:
+        return None
+    for at in (at for at in range(sheet.width) if at not in positions.values()):
+        if sheet.names and not names.is_weight(sheet.names[at]):
+            continue
+        values = sheet.values(at) if sheet.holds_text(at) else ["0", "1"]
+        if len(set(values)) > 1 and 2 * sum(map(is_number, values)) > len(values):
+            roles = positions | {"weight": at}
+            if sheet.names:
+                return ",".join(f"{role}={sheet.label(at)}" for role, at in roles.items())
+            by_place = {at: role for role, at in roles.items()}
+            return ",".join(by_place.get(at, "_") for at in range(max(by_place) + 1))
+    return None
 
 
 def _position(sheet: Sheet, name: str) -> int:
@@ -119,7 +151,7 @@ def _time_beside(sheet: Sheet, taken: list[int]) -> dict[str, int]:
     if not found and free:
         found = calendar_columns(sheet, free)
     if len(found) > 1:
-        src, dst, time = (sheet.label(at) for at in (*taken, found[0]))
+        src, dst, time = (sheet.label(at) for at in (*taken[:2], found[0]))
         raise InputError(
             f"The time could be in {' or '.join(sheet.label(at) for at in found)}. Say which, "
             f"for example with {spelt(columns=f'src={src},dst={dst},time={time}')}"

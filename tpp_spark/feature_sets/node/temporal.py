@@ -10,7 +10,7 @@ from tpp_spark.graph.blocks import Block, Columns
 from tpp_spark.graph.history import History
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.jit import Array
-from tpp_spark.triads.census import positions, with_triangles
+from tpp_spark.triads.positions import positions, with_triangles
 
 
 def own_activity(history: History, block: Block, clock: Clock) -> Block:

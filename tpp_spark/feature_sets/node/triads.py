@@ -3,8 +3,8 @@
 from tpp_spark.feature_sets.measuring import Features
 from tpp_spark.graph.blocks import Block
 from tpp_spark.kernels.jit import Array
-from tpp_spark.triads.census import positions, with_triangles
 from tpp_spark.triads.influence import first_contacts, with_lip, with_neighbours_lip
+from tpp_spark.triads.positions import positions, with_triangles
 
 
 def _without_drift(block: Block) -> list[Array]:

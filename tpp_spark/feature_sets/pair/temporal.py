@@ -10,6 +10,7 @@ import numpy as np
 
 from tpp_spark.feature_sets.measuring import Cutoff, Features
 from tpp_spark.feature_sets.pair.activity import activity, liveliness
+from tpp_spark.feature_sets.pair.order import ENDS, Order, logarithms
 from tpp_spark.feature_sets.pair.reach import FOCUS, TIE, with_reach
 from tpp_spark.feature_sets.recency import fade
 from tpp_spark.graph.blocks import Block, Columns
@@ -20,9 +21,6 @@ from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather_rows
-
-_FLOOR = np.float32(0.01)
-_ENDS = {"first": "the more active one", "second": "the less active one"}
 
 _OF_ENDS = {
     "links": "The links of {}",
@@ -48,7 +46,7 @@ _WEIGHTINGS = {
     "live": ("seen", liveliness(LEVELS), ", in touch lately"),
     "busy": ("traffic", LEVELS, ", often in touch"),
 }
-_NO_HUB: Weight = {"its_links": np.ones(256)}
+NO_HUB: Weight = {"its_links": np.ones(256)}
 _INVERSE = np.r_[0, 1 / LEVELS[1:]]
 
 
@@ -56,7 +54,7 @@ def _weight(weighting: str, power: float = 1, per_strength: float = 0) -> Weight
     """A link's weight to a power, over that of the far node's total under the same weighting."""
     channel, weight, _ = _WEIGHTINGS[weighting]
     shared = {f"its_{weighting}": (1e4 * _INVERSE) ** per_strength} if per_strength else {}
-    return {**_NO_HUB, channel: weight**power, **shared}
+    return {**NO_HUB, channel: weight**power, **shared}
 
 
 _FADING = [name for name in _WEIGHTINGS if name != "links"]
@@ -66,19 +64,16 @@ _COMMON = Overlap(
     two_steps=({"traffic": TIE, "its_links": FOCUS**0.5},) * 2,
     **{f"common_{name}": (_weight(name, 0.5),) * 2 for name in _WEIGHTINGS},
     **{f"allocation_{name}": (_weight(name, 1, 0.5),) * 2 for name in _WEIGHTINGS},
-    **{f"{name}_of_s": (_weight(name), _NO_HUB) for name in _FADING},
-    **{f"{name}_of_t": (_NO_HUB, _weight(name)) for name in _FADING},
+    **{f"{name}_of_s": (_weight(name), NO_HUB) for name in _FADING},
+    **{f"{name}_of_t": (NO_HUB, _weight(name)) for name in _FADING},
 )
-_LIKENESS: Weight = {"likeness": LEVELS}
+LIKENESS: Weight = {"likeness": LEVELS}
 _ALIKE = Overlap(
     "look_alikes",
     "contacts",
-    look_alikes=({"likeness": np.ones(256)}, _NO_HUB),
-    three_steps=(
-        _LIKENESS,
-        {"traffic": TIE, "its_links": FOCUS},
-    ),
-    **{f"look_alikes_{name}": (_LIKENESS, _weight(name, 1, 1)) for name in _WEIGHTINGS},
+    look_alikes=({"likeness": np.ones(256)}, NO_HUB),
+    three_steps=(LIKENESS, {"traffic": TIE, "its_links": FOCUS}),
+    **{f"look_alikes_{name}": (LIKENESS, _weight(name, 1, 1)) for name in _WEIGHTINGS},
 )
 _ALIKE_BACK = _ALIKE.mirrored()
 
@@ -118,10 +113,9 @@ def with_profiles(snapshot: Snapshot, cutoff: Cutoff) -> Snapshot:
     def profile(block: Block) -> Block:
         columns = np.stack([block.nodes[name] for name in _OF_ENDS], axis=1)
         # Novelty decides, or else the side. A hash of the other columns settles ties.
-        ties = (columns.view(np.uint32) * np.arange(1, 2 * len(_OF_ENDS), 2, dtype=np.uint32)).sum(
-            1
-        )
-        precedence = block.nodes["new"].view(np.uint32).astype(np.uint64) << 32 | ties % 2**32
+        mixed = columns.view(np.uint32) * np.arange(1, 2 * len(_OF_ENDS), 2, dtype=np.uint32)
+        precedence = block.nodes["new"].view(np.uint32).astype(np.uint64) << 32
+        precedence |= mixed.sum(axis=1, dtype=np.uint32)
         precedence |= (block.nodes["is_source"] & two_sided).astype(np.uint64) << 63
         return block.with_nodes(profile=columns, precedence=precedence)
 
@@ -129,23 +123,16 @@ def with_profiles(snapshot: Snapshot, cutoff: Cutoff) -> Snapshot:
 
 
 def _compute(pairs: Ends) -> Array:
-    of_s, of_t = pairs.ends("precedence")
-    leads, ties = of_s >= of_t, np.flatnonzero(of_s == of_t)
+    order = Order(pairs)
     features = np.empty((len(_COLUMNS), len(pairs)), np.float32)
     parts = np.split(features, np.cumsum([len(_OF_ENDS)] * 2 + [len(_ONE_WAY)] * 2))
-    ends = np.where(leads, pairs.s, pairs.t), np.where(leads, pairs.t, pairs.s)
-    for nodes, rows in zip(ends, parts, strict=False):
+    for nodes, rows in zip(order.nodes, parts, strict=False):
         gather_rows(pairs.tile.nodes["profile"], nodes, rows)
     first, second = (dict(zip(_OF_ENDS, rows, strict=True)) for rows in parts[:2])
 
-    def in_order(at_s: Array, at_t: Array) -> tuple[Array, Array]:
-        one, other = np.where(leads, at_s, at_t), np.where(leads, at_t, at_s)
-        one[ties] = other[ties] = (at_s[ties] + at_t[ties]) / 2
-        return one, other
-
     common, there, back = (overlap.sums(pairs) for overlap in (_COMMON, _ALIKE, _ALIKE_BACK))
-    ways = {name: in_order(there[name], back[name]) for name in there}
-    ways |= {name: in_order(common[f"{name}_of_s"], common[f"{name}_of_t"]) for name in _FADING}
+    ways = {name: order.of(there[name], back[name]) for name in there}
+    ways |= {name: order.of(common[f"{name}_of_s"], common[f"{name}_of_t"]) for name in _FADING}
     for way, (own, rows) in enumerate(zip((first, second), parts[2:4], strict=True)):
         sums = {name: both[way] for name, both in ways.items()}
         found = sums | {f"share_{name}": sums[name] / own[name] for name in _FADING}
@@ -163,8 +150,7 @@ def _compute(pairs: Ends) -> Array:
         "idle_gap": np.abs(first["idle"] - second["idle"]),
     }
     _fill(parts[4], common | together, _OF_PAIR)
-    features += _FLOOR
-    return np.log(features, out=features)
+    return logarithms(features)
 
 
 def _fill(rows: Array, columns: Columns, names: dict[str, str]) -> None:
@@ -175,7 +161,7 @@ def _fill(rows: Array, columns: Columns, names: dict[str, str]) -> None:
 _COLUMNS = {
     f"log_{name}_{end}": text.format(who)
     for group in (_OF_ENDS, _ONE_WAY)
-    for end, who in _ENDS.items()
+    for end, who in ENDS.items()
     for name, text in group.items()
 } | {f"log_{name}": text for name, text in _OF_PAIR.items()}
 

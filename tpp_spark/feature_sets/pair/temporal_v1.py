@@ -17,7 +17,7 @@ from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.hashing import draws
 from tpp_spark.kernels.jit import Array
-from tpp_spark.triads.census import with_triangles
+from tpp_spark.triads.positions import with_triangles
 
 WEIGHTS = {
     "links": "links",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,14 +10,15 @@ import numpy as np
 
 from tpp_spark.engine.parcels import Parcels
 from tpp_spark.feature_sets.measuring import Cutoff, Features, measure, reads_of
-from tpp_spark.graph.blocks import Block, Columns, pair_keys, take
-from tpp_spark.graph.pairs import Pairs
+from tpp_spark.graph.blocks import Block, Columns, take
+from tpp_spark.graph.history import History
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.hashing import draws
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.segments import gather, places_in, run_starts
+from tpp_spark.kernels.segments import gather
+from tpp_spark.prediction.links.goal import Goal
 
 LISTED, EXCLUDED = "listed", "excluded"
 NO_CANDIDATES = "The result is empty: no two unlinked nodes have a common neighbour."
@@ -55,14 +56,15 @@ class Candidates:
         return self.of(self.snapshot.cached())
 
     def with_future(self, cutoff: Cutoff) -> Candidates:
-        """Attach the pairs with an event in the horizon, for `new_links`."""
+        """Attach the pairs with an event in the horizon, as the table `future`."""
+        goal, interval = Goal.at(cutoff), cutoff.future()
 
-        def edges(block: Block) -> Columns:
-            node = block.per_arc(block.codes)
-            return take({"node": node, "partner": block.neighbours}, node < block.neighbours)
+        def pairs(history: History) -> Columns:
+            block = goal.partners_in(history.between(*interval), sent=True)
+            rows = block.rows_of(block.contacts())
+            return rows if goal.directed else take(rows, rows["node"] < rows["partner"])
 
-        future = cutoff.network.snapshot(*cutoff.future()[::-1])
-        return self.of(self.snapshot.with_pairs("future", future.parcels.map(edges)))
+        return self.of(self.snapshot.with_pairs("future", cutoff.network.histories.map(pairs)))
 
     def tiles(self, sets: Iterable[Features], reads: Reads = Reads()) -> Parcels[Tile]:  # noqa: B008
         limit, restricted = self.max_hub_degree, self.restricted
@@ -88,38 +90,6 @@ def centres(block: Block, max_hub_degree: int | None) -> Array:
     return serving if max_hub_degree is None else serving & (block.degree <= max_hub_degree)
 
 
-def unordered(rows: Columns, without: Columns | None = None) -> Columns:
-    """The distinct pairs among a tile's rows of `node` and `partner`, as `s` < `t`."""
-    ends = rows["node"], rows["partner"]
-    keys = np.sort(pair_keys(np.minimum(*ends), np.maximum(*ends)))
-    keys = keys[run_starts(keys)]
-    pairs = {"s": (keys >> 32).astype(np.uint32), "t": keys.astype(np.uint32)}
-    return pairs if without is None else take(pairs, ~among(pairs, without))
-
-
-def among(pairs: Columns, others: Columns) -> Array:
-    keys = np.sort(pair_keys(others["s"], others["t"]))
-    return places_in(keys, pair_keys(pairs["s"], pairs["t"])) >= 0
-
-
-def new_links(tile: Tile) -> Columns:
-    """The tile's pairs that link for the first time in the horizon, candidates or not."""
-    return unordered(tile.table("future"), without=tile.edges)
-
-
-def positives(tile: Tile) -> Columns:
-    """The candidates that link in the horizon."""
-    new = new_links(tile)
-    close = np.zeros(len(new["s"]), np.bool_)
-    for rows, pairs in tile.pairs(new["s"], new["t"]):
-        close[rows] = pairs.common > 0
-    return take(new, close)
-
-
-def negatives(tile: Tile) -> Iterator[Pairs]:
-    return tile.candidates(without=new_links(tile))
-
-
-def pair_draws(tile: Tile, s: Array, t: Array, seed: int) -> Array:
+def pair_draws(tile: Tile, s: Array, t: Array, seed: int, ordered: bool = False) -> Array:
     hashes = tile.nodes["hash"]
-    return draws(gather(hashes, s) + gather(hashes, t), seed)
+    return draws(gather(hashes, s) * np.uint64(3 if ordered else 1) + gather(hashes, t), seed)

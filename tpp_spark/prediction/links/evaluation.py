@@ -9,7 +9,7 @@ from tpp_spark.engine.parcels import Parcels
 from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.graph.blocks import Columns
 from tpp_spark.graph.tiles import Tile
-from tpp_spark.prediction.links import distance_two, given, limits
+from tpp_spark.prediction.links import given, limits, ranking_metrics
 from tpp_spark.prediction.links.candidates import Candidates
 from tpp_spark.prediction.links.list_metrics import list_metrics
 from tpp_spark.prediction.links.listing import TOP_K, Scope, candidates_of
@@ -39,7 +39,7 @@ def evaluate(
         }
         for name, table in trial.predictions.items():
             pairs = given.with_codes(table, cutoff.snapshot(), f"'{name}'").map(given.known_rows)
-            listed[name] = given.among_strangers(pairs, cutoff.snapshot())
+            listed[name] = given.open_rows(pairs, cutoff)
         listed = {name: rows.cached() for name, rows in listed.items()}
     judged: dict[str, Scorer | None] = dict(scorers) | dict.fromkeys(trial.predictions)
 
@@ -58,19 +58,19 @@ def evaluate(
         if not fold["list_positives"]:
             raise OneClass(
                 f"There is nothing to find: no two nodes that were known as of "
-                f"{problem.axis.label(cutoff.as_of)} made a new link within {problem.horizon}, so "
+                f"{problem.axis.label(cutoff.as_of)} made such a link within {problem.horizon}, so "
                 "the test has no positives."
             )
-    ranked = distance_two.unmeasured(judged)
+    ranked = ranking_metrics.unmeasured(judged)
     if everywhere or limits.can_rank_all(problem, cutoff, trial.is_quick):
         try:
-            ranked = distance_two.metrics_of(problem, cutoff, candidates, judged, listed)
+            ranked = ranking_metrics.metrics_of(problem, cutoff, candidates, judged, listed)
         except OneClass:
             if not listed or not trial.lists:
                 raise
     for name, lists in fold.pop("lists", {}).items():
         ranked["methods"][name] = {"lists": lists} | ranked["methods"][name]
-    return fold | ranked
+    return {"links": cutoff.links, "directed": cutoff.directed} | fold | ranked
 
 
 def _under(name: str, rows: Parcels[Columns]) -> Parcels[tuple[str, Columns]]:

@@ -17,7 +17,7 @@ from tpp_spark.graph.pairs import Pairs
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.segments import offsets_of
-from tpp_spark.prediction.links.candidates import Candidates
+from tpp_spark.prediction.links.candidates import LISTED, Candidates
 from tpp_spark.prediction.links.sources import CommonNeighbours
 from tpp_spark.prediction.scorer import REASONS_TYPE, Scorer
 
@@ -53,7 +53,8 @@ def explained(candidates: Candidates, scorer: Scorer, scored: Parcels[Columns]) 
         source = pc.if_else(fits.any(axis=0), phrases, None)
         return {"reasons": scorer.reasons(matrix(sets, pairs)), "source": source}
 
-    snapshot = replace(candidates.snapshot, own_pairs={}).map(Block.with_ids)
+    own = {name: rows for name, rows in candidates.snapshot.own_pairs.items() if name != LISTED}
+    snapshot = replace(candidates.snapshot, own_pairs=own).map(Block.with_ids)
     reads = Reads(ends=("id",), centres=("id", "degree"))
     return candidates.of(snapshot.with_pairs("best", scored)).tiles(sets, reads).flat_map(rows)
 

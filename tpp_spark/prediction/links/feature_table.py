@@ -16,9 +16,10 @@ from tpp_spark.graph.pairs import Pairs
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.prediction.links import limits
-from tpp_spark.prediction.links.candidates import LISTED, NO_CANDIDATES, Candidates, unordered
-from tpp_spark.prediction.links.listing import Scope, candidates_of
-from tpp_spark.prediction.methods import Method, features_of
+from tpp_spark.prediction.links.candidates import LISTED, NO_CANDIDATES, Candidates
+from tpp_spark.prediction.links.goal import PLAIN, Goal
+from tpp_spark.prediction.links.listing import Scope, listed_candidates
+from tpp_spark.prediction.methods import DEFAULT, Method, features_of
 from tpp_spark.prediction.problem import Problem
 
 
@@ -27,15 +28,18 @@ def feature_table(
 ) -> Rows:
     """`src` < `dst`, `label` and the features, of the pairs at distance two.
 
-    Where those can't link, it is of the pairs that the methods list.
+    For two sides, repeats or directed links, it is of the pairs that `temporal` lists.
     """
     # A baseline's score for a partner is no feature of the pair.
     sets = features_of([m for m in methods if m.learner or not m.sources] or methods)
-    names, is_listed = columns_of(sets), cutoff.two_sided
+    names, goal = columns_of(sets), Goal.at(cutoff)
+    is_listed = cutoff.two_sided or goal != PLAIN
     if is_listed:
-        sources = tuple(dict.fromkeys(source for method in methods for source in method.sources))
+        (default,) = problem.methods(DEFAULT, cutoff).values()
+        sources = default.sources
         limits.check_lists(problem, cutoff, sources, len(names) + 3, max_cells)
-        candidates = candidates_of(problem, cutoff, Method(tuple(sets), sources=sources), Scope())
+        both = Method(tuple(features_of([default, Method(tuple(sets))])), sources=sources)
+        candidates = listed_candidates(cutoff, both, Scope())
     else:
         limits.check_table(problem, cutoff, len(names) + 3, max_cells)
         candidates = Candidates.at(cutoff, sets).cached()
@@ -43,12 +47,13 @@ def feature_table(
     def batches(tile: Tile) -> Iterator[Pairs]:
         if not is_listed:
             return tile.candidates()
-        listed = unordered(tile.table(LISTED))
+        listed = goal.cases(tile.table(LISTED))
         return (pairs for _, pairs in tile.pairs(listed["s"], listed["t"]))
 
     def rows(tile: Tile) -> Iterator[dict[str, Any]]:
         for pairs in batches(tile):
-            pairs = replace(pairs, forward=np.less(*pairs.ends("code")))
+            if not goal.directed:
+                pairs = replace(pairs, forward=np.less(*pairs.ends("code")))
             src, dst = (np.where(pairs.forward, *ends) for ends in permutations((pairs.s, pairs.t)))
             label = tile.rows("future", src, dst) >= 0 if labelled else [None] * len(pairs)
             ends = {"src": tile.nodes["id"][src], "dst": tile.nodes["id"][dst], "label": label}

@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 
 from tpp_spark.engine.parcels import Parcels
 from tpp_spark.errors import InputError
+from tpp_spark.feature_sets.measuring import Cutoff, measure
 from tpp_spark.graph.blocks import Block, Columns, concat, pair_keys, take
 from tpp_spark.graph.ids import coded
-from tpp_spark.graph.lists import Lists
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import places_in
+from tpp_spark.prediction.links.goal import Goal
 from tpp_spark.progress import note
 
 
@@ -55,13 +56,14 @@ def both_ways(rows: Columns) -> Columns:
     return concat([rows, {"node": rows["partner"], "partner": rows["node"]}])
 
 
-def among_strangers(rows: Parcels[Columns], snapshot: Snapshot) -> Parcels[Columns]:
-    """The rows whose nodes are not linked."""
+def open_rows(rows: Parcels[Columns], cutoff: Cutoff) -> Parcels[Columns]:
+    """The rows that a list could hold."""
+    goal = Goal.at(cutoff)
 
     def receive(block: Block, mail: list[Columns]) -> Block:
         rows = concat(mail)
         keys = pair_keys(rows["node"] // block.blocks, rows["partner"])
-        linked = places_in(Lists(block.offsets, block.neighbours).keys, keys) >= 0
-        return block.without_arcs().with_arcs(**take(rows, ~linked))
+        is_open = goal.admits(places_in(goal.linked(block).keys, keys) >= 0)
+        return block.without_arcs().with_arcs(**take(rows, is_open))
 
-    return snapshot.with_rows(rows, receive).parcels.map(lambda block: block.arcs)
+    return measure(cutoff, []).with_rows(rows, receive).parcels.map(lambda block: block.arcs)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NoReturn
 
 from tpp_spark.errors import InputError, spelt
 from tpp_spark.feature_sets.measuring import Cutoff
@@ -20,17 +19,10 @@ from tpp_spark.progress import note, record
 _QUICK_PATHS, _QUICK_PATHS_PER_LINK = 10**8, 100
 
 
-def refuse_two_sides(name: str) -> NoReturn:
-    raise InputError(
-        "This log is two-sided, like users and items: no node is both a source and a target. "
-        f"'{name}' scores pairs two steps apart, which are on the same side and never link. Use "
-        "temporal. To link those who share an item, read the log as a membership table: "
-        "`columns='group=ITEM,member=USER,time=TIME'`."
-    )
-
-
 def can_rank_all(problem: Problem, cutoff: Cutoff, is_quick: bool) -> bool:
     """Whether the pairs at distance two can link, and are few enough to visit."""
+    if cutoff.links == "repeat":
+        return True
     degrees, most = problem.survey(cutoff).degrees, problem.settings.max_two_paths
     if is_quick:
         most = min(most, max(_QUICK_PATHS, _QUICK_PATHS_PER_LINK * links_of(degrees)))
@@ -68,7 +60,8 @@ def check_lists(
     problem: Problem, cutoff: Cutoff, sources: Sequence[Source], columns: int, max_cells: int
 ) -> None:
     """The same for a table of the pairs that these sources list."""
-    rows = problem.survey(cutoff).degrees.total() * sum(source.quota for source in sources)
+    degrees = problem.survey(cutoff).degrees
+    rows = degrees.total() * sum(source.quota for source in sources) + 2 * links_of(degrees)
     _check_cells(rows, columns, max_cells, "Use a `window`")
 
 

@@ -15,6 +15,7 @@ from tpp_spark.kernels.hashing import draws
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import places_in
 from tpp_spark.learning.metrics import DRAWS, interval
+from tpp_spark.prediction.links.goal import Goal
 from tpp_spark.prediction.links.listing import with_future
 from tpp_spark.prediction.links.ranking import best_of_all, merge_tasks
 from tpp_spark.prediction.scorer import Scorer
@@ -35,13 +36,15 @@ def list_metrics(
     """`rows` hold each named method's best k for each node, among others."""
     names, tasks, seed = list(scorers), merge_tasks(k, cutoff.network.blocks), cutoff.seed
 
+    goal = Goal.at(cutoff)
+
     def post(named: tuple[str, Columns]) -> Iterator[tuple[int, tuple[str, Columns]]]:
         for task, some in to_blocks(named[1], "node", tasks):
             yield names.index(named[0]) * tasks + task, (named[0], some)
 
     def positives(block: Block) -> Iterator[tuple[str, Columns]]:
         future = block.lists["future"]
-        new = future.where(~future.among(block.contacts()) & future.per_entry(block.degree > 0))
+        new = future.where(goal.open_entries(block, future) & future.per_entry(block.degree > 0))
         groups = (draws(block.nodes["hash"], seed) * GROUPS).astype(np.uint16)
         return ((name, block.rows_of(new) | {"group": new.per_entry(groups)}) for name in names)
 

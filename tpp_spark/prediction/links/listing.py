@@ -17,7 +17,9 @@ from tpp_spark.prediction.chosen_nodes import with_wanted
 from tpp_spark.prediction.links import limits
 from tpp_spark.prediction.links.active_nodes import APPETITES, most_active, with_ranking
 from tpp_spark.prediction.links.candidates import EXCLUDED, LISTED, Candidates
+from tpp_spark.prediction.links.goal import Goal
 from tpp_spark.prediction.links.shortlist import with_shortlist
+from tpp_spark.prediction.links.sources import ActiveNodes
 from tpp_spark.prediction.methods import Method
 from tpp_spark.prediction.problem import Problem
 
@@ -36,9 +38,7 @@ class Scope:
 def candidates_of(problem: Problem, cutoff: Cutoff, method: Method, scope: Scope) -> Candidates:
     """With sources, the lists are attached as the pair table LISTED."""
     if not method.needs_paths:
-        snapshot = listed(cutoff, method, scope)
-        rows = snapshot.with_own_pairs(LISTED, lambda block: block.rows_of(block.lists[LISTED]))
-        return Candidates(rows, cutoff.max_hub_degree)
+        return listed_candidates(cutoff, method, scope)
     if scope.wanted is None:
         limits.check_two_paths(problem, cutoff)
     candidates = Candidates.at(cutoff, method.features).cached()
@@ -50,10 +50,17 @@ def candidates_of(problem: Problem, cutoff: Cutoff, method: Method, scope: Scope
     return with_shortlist(candidates, scope.k) if method.sources else candidates
 
 
+def listed_candidates(cutoff: Cutoff, method: Method, scope: Scope) -> Candidates:
+    snapshot = listed(cutoff, method, scope)
+    rows = snapshot.with_own_pairs(LISTED, lambda block: block.rows_of(block.lists[LISTED]))
+    return Candidates(rows, cutoff.max_hub_degree)
+
+
 def listed(cutoff: Cutoff, method: Method, scope: Scope, labelled: bool = False) -> Snapshot:
     """The measured snapshot with the list LISTED, and if `labelled`, the list `future`."""
     sets, sources, k = method.features, method.sources, scope.k
-    network = cutoff.network
+    network, goal = cutoff.network, Goal.at(cutoff)
+    fills = any(isinstance(source, ActiveNodes) for source in sources)
     snapshot = network.snapshot_of(network.histories.map(block_reader(cutoff, readings_of(sets))))
     if scope.wanted is not None:
         snapshot = with_wanted(snapshot, scope.wanted)
@@ -67,10 +74,11 @@ def listed(cutoff: Cutoff, method: Method, scope: Scope, labelled: bool = False)
         snapshot = snapshot.map(source.ask)
 
     def gathered(block: Block) -> Block:
-        lists, barred = Lists.union([source.lists(block) for source in sources]), block.contacts()
+        lists = Lists.union([source.lists(block, goal) for source in sources])
+        barred = goal.linked(block)
         if excluded := block.lists.get(EXCLUDED):
             lists, barred = lists.where(~lists.among(excluded)), Lists.union([barred, excluded])
-        if (is_short := (lists.sizes < k) & (block.nodes["appetite"] > 0)).any():
+        if fills and (is_short := (lists.sizes < k) & (block.nodes["appetite"] > 0)).any():
             lists = Lists.union([lists, most_active(block, barred, np.where(is_short, k, 0))])
         return block.without(*(source.column for source in sources)).with_lists(**{LISTED: lists})
 
@@ -79,12 +87,12 @@ def listed(cutoff: Cutoff, method: Method, scope: Scope, labelled: bool = False)
 
 def with_future(snapshot: Snapshot, cutoff: Cutoff) -> Snapshot:
     """The list `future`: the known nodes with whom each node has an event in the horizon."""
-    since, (start, end) = cutoff.since, cutoff.future()
+    goal, since, (start, end) = Goal.at(cutoff), cutoff.since, cutoff.future()
 
     def partners(history: History) -> Columns:
         is_known = np.zeros(len(history.ids), np.bool_)
         is_known[history.between(since, start).places] = True
-        later = history.between(start, end).block()
+        later = goal.partners_in(history.between(start, end), sent=False)
         rows = later.rows_of(later.contacts().where(later.per_arc(is_known)))
         return {"node": rows["partner"], "partner": rows["node"]}
 

@@ -19,7 +19,8 @@ from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.ranking import above_floors, best_in_runs
 from tpp_spark.kernels.segments import gather, group
-from tpp_spark.prediction.links.candidates import EXCLUDED, unordered
+from tpp_spark.prediction.links.candidates import EXCLUDED
+from tpp_spark.prediction.links.goal import PLAIN
 
 COLUMNS = ("node", "partner", "score")
 # Rows wait until there are this many, and are then sent on or merged.
@@ -57,7 +58,7 @@ def best_candidates(
     Otherwise it is found from either end, so that a node's list is done when its walk is.
     """
     room, wanted = np.minimum(tile.fan, room).astype(np.uint32), tile.nodes.get("wanted")
-    excluded = unordered(tile.table(EXCLUDED))
+    excluded = PLAIN.cases(tile.table(EXCLUDED))
     if wanted is None and room.sum() <= min(HELD_ROWS, tile.fan.sum() / STEPS_PER_ROW):
         yield from _offered_to_both_ends(tile.candidates(excluded, weights=weights), score, room)
         return

@@ -21,6 +21,7 @@ from tpp_spark.kernels.segments import places_in
 from tpp_spark.prediction.links import candidates as pool
 from tpp_spark.prediction.links import limits
 from tpp_spark.prediction.links.candidates import LISTED, Candidates
+from tpp_spark.prediction.links.goal import PLAIN, Goal
 from tpp_spark.prediction.links.listing import Scope, listed
 from tpp_spark.prediction.methods import DEFAULT, Method, features_of
 from tpp_spark.prediction.problem import Problem
@@ -58,7 +59,7 @@ def unlabelled_pairs(
 
 
 def class_counts(problem: Problem, cutoff: Cutoff) -> ByClass:
-    if cutoff.two_sided:
+    if cutoff.two_sided or Goal.at(cutoff) != PLAIN:
         return _population(
             problem, cutoff, list(problem.methods(DEFAULT, cutoff).values()), True
         ).counts()
@@ -167,9 +168,9 @@ class _AtDistanceTwo:
 
 def _class(tile: Tile, label: bool) -> Iterator[Columns]:
     if label:
-        yield pool.positives(tile)
+        yield PLAIN.positives(tile)
     else:
-        yield from ({"s": pairs.s, "t": pairs.t} for pairs in pool.negatives(tile))
+        yield from ({"s": pairs.s, "t": pairs.t} for pairs in tile.candidates(PLAIN.coming(tile)))
 
 
 def _with_features(

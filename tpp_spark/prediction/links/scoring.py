@@ -19,8 +19,9 @@ from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import run_starts
 from tpp_spark.prediction.chosen_nodes import codes_of
 from tpp_spark.prediction.links import given
-from tpp_spark.prediction.links.candidates import LISTED, NO_CANDIDATES, Candidates, among
+from tpp_spark.prediction.links.candidates import LISTED, NO_CANDIDATES, Candidates
 from tpp_spark.prediction.links.explaining import explained, explanation_schema
+from tpp_spark.prediction.links.goal import Goal, among
 from tpp_spark.prediction.links.listing import TOP_K, Scope, candidates_of
 from tpp_spark.prediction.links.ranking import best_candidates, best_of, from_tiles, merged
 from tpp_spark.prediction.problem import Problem, Request
@@ -39,7 +40,8 @@ def score(problem: Problem, cutoff: Cutoff, scorer: Scorer, request: Request) ->
         wanted = codes_of(request.nodes, cutoff.snapshot())
     if request.exclude is not None:
         pairs = given.with_codes(request.exclude, cutoff.snapshot(), "`exclude`")
-        excluded = pairs.map(given.known_rows).map(given.both_ways)
+        excluded = pairs.map(given.known_rows)
+        excluded = excluded if cutoff.directed else excluded.map(given.both_ways)
     candidates = candidates_of(problem, cutoff, scorer.method, Scope(k, wanted, excluded))
     if request.explain:
         candidates = candidates.cached()
@@ -91,6 +93,7 @@ def _listed_scores(tile: PairTile, scorer: Scorer) -> Array:
 def _score_pairs(cutoff: Cutoff, scorer: Scorer, pairs: Parcels[pa.Table], explain: bool) -> Rows:
     """The score is null for a pair that is no candidate of any list, whatever its length."""
     method, network, two_sided = scorer.method, cutoff.network, cutoff.two_sided
+    goal = Goal.at(cutoff)
     pairs = given.with_codes(pairs, cutoff.snapshot(), "`pairs`")
     measured = Candidates.at(cutoff, method.features)
     if explain:
@@ -99,7 +102,10 @@ def _score_pairs(cutoff: Cutoff, scorer: Scorer, pairs: Parcels[pa.Table], expla
     def rank(tile: Tile) -> Iterator[Columns]:
         rows = tile.table("given")
         s, t = rows["node"], rows["partner"]
-        is_open = ~among({"s": np.minimum(s, t), "t": np.maximum(s, t)}, tile.edges)
+        unordered = {"s": np.minimum(s, t), "t": np.maximum(s, t)}
+        is_open = goal.is_open(tile, {"s": s, "t": t} if goal.directed else unordered)
+        if method.needs_paths:  # These are for strangers.
+            is_open &= ~among(unordered, tile.edges)
         if two_sided:
             is_open &= tile.nodes["is_source"][s] != tile.nodes["is_source"][t]
         if method.needs_paths and scorer.predictor:  # It has learnt of no other pairs.
@@ -110,7 +116,9 @@ def _score_pairs(cutoff: Cutoff, scorer: Scorer, pairs: Parcels[pa.Table], expla
         yield rows | {"score": scores}
 
     asked = measured.of(measured.snapshot.with_pairs("given", pairs.map(given.known_rows)))
-    found = from_tiles(asked.tiles(method.features, Reads(ends=("is_source",) * two_sided)), rank)
+    found = from_tiles(
+        asked.tiles(method.features, Reads(ends=("is_source",) * two_sided) | goal.reads), rank
+    )
     schema = measured.snapshot.schema(["src", "dst"], score="float64")
     if explain:
         rows, schema = explained(measured, scorer, found), explanation_schema(schema)

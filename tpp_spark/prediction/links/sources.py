@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from itertools import permutations
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
 from tpp_spark.errors import InputError
+from tpp_spark.feature_sets.attributes.peers import PEERS
 from tpp_spark.feature_sets.pair.reach import THREE_STEPS, TWO_STEPS
 from tpp_spark.graph.blocks import Block
 from tpp_spark.graph.lists import Lists
@@ -17,6 +19,7 @@ from tpp_spark.graph.overlaps import shared
 from tpp_spark.graph.pairs import Pairs
 from tpp_spark.kernels.jit import Array
 from tpp_spark.prediction.links.active_nodes import most_active
+from tpp_spark.prediction.links.goal import Goal, among
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Source:
         quotas = (self.quota * block.nodes["appetite"]).astype(np.uint32)
         return block.with_nodes(**{self.column: quotas})
 
-    def lists(self, block: Block) -> Lists:
+    def lists(self, block: Block, goal: Goal) -> Lists:
         """After it."""
         return block.lists[self.column]
 
@@ -67,8 +70,33 @@ class LookAlikes(Source):
 class ActiveNodes(Source):
     name, phrase, column = "active_nodes", "The partner is making many new links", "active"
 
-    def lists(self, block: Block) -> Lists:
-        return most_active(block, block.contacts(), block.nodes[self.column])
+    def lists(self, block: Block, goal: Goal) -> Lists:
+        return most_active(block, goal.linked(block), block.nodes[self.column])
+
+
+class EarlierPartners(Source):
+    """All who have had an event with the node, for repeats and replies. It needs no quota."""
+
+    name, phrase, column = "earlier_partners", "They have been in touch before", "earlier"
+
+    def lists(self, block: Block, goal: Goal) -> Lists:
+        is_open = goal.admits(goal.arcs_linked(block))
+        return block.contacts().where(is_open & block.per_arc(block.nodes["appetite"] > 0))
+
+    def explains(self, pairs: Pairs) -> Array:
+        cases = {"s": np.minimum(pairs.s, pairs.t), "t": np.maximum(pairs.s, pairs.t)}
+        return among(cases, pairs.tile.edges)
+
+
+class Peers(Source):
+    name, phrase, column = "peers", "Nodes with their attributes tend to link", PEERS
+
+    def explains(self, pairs: Pairs) -> Array:
+        node, partner = (
+            np.where(pairs.forward, *ends) for ends in permutations((pairs.s, pairs.t))
+        )
+        sought = pairs.tile.nodes["seeks"][node]
+        return ((sought == pairs.tile.nodes["keys"][partner]) & (sought > 0)).any(axis=1)  # type: ignore[no-any-return]
 
 
 class FirstStage(CommonNeighbours):
@@ -77,7 +105,10 @@ class FirstStage(CommonNeighbours):
     name = "first_stage"
 
 
-_KINDS = {kind.name: kind for kind in (CommonNeighbours, LookAlikes, ActiveNodes, FirstStage)}
+_KINDS = {
+    kind.name: kind
+    for kind in (EarlierPartners, CommonNeighbours, LookAlikes, Peers, ActiveNodes, FirstStage)
+}
 
 
 def stored_source(stored: Mapping[str, Any]) -> Source:

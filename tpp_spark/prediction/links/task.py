@@ -5,17 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from tpp_spark.errors import InputError
 from tpp_spark.events.time import Duration
 from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.graph.degrees import Survey
 from tpp_spark.learning.model import Model
-from tpp_spark.prediction.links import evaluation, feature_table, limits, sampling, scoring
+from tpp_spark.prediction.links import evaluation, feature_table, limits, sampling, scoring, suiting
 from tpp_spark.prediction.links.listing import TOP_K
-from tpp_spark.prediction.links.sources import CommonNeighbours
-from tpp_spark.prediction.methods import Method, Names
+from tpp_spark.prediction.methods import Method
 from tpp_spark.prediction.problem import Problem
-from tpp_spark.prediction.scorer import Scorer
 
 
 class Links(Problem):
@@ -37,6 +34,11 @@ class Links(Problem):
     def history_needed(self) -> str:
         return "some events"
 
+    @property
+    def learner(self) -> str | None:
+        """Repeats have few candidates, so there trees are worth their time."""
+        return self.settings.learner or ("blend" if self.settings.links == "repeat" else None)
+
     def has_candidates(self, as_of: int, start: int) -> bool:
         return as_of > start
 
@@ -51,28 +53,16 @@ class Links(Problem):
         return replace(cutoff, two_sided=self.survey(cutoff).is_two_sided)
 
     def baselines(self, cutoff: Cutoff) -> list[str]:
+        if cutoff.links != "new":
+            return ["recent"]
         return ["popular", *["aa"] * limits.can_rank_all(self, cutoff, is_quick=True)]
 
-    def methods(self, names: Names, cutoff: Cutoff) -> dict[str, Method]:
-        methods = super().methods(names, cutoff)
-        if not cutoff.two_sided:
-            return methods
-        for name in (name for name, method in methods.items() if method.needs_paths):
-            if names not in (None, "all"):
-                limits.refuse_two_sides(name)
-        return {
-            name: replace(m, sources=tuple(s for s in m.sources if type(s) is not CommonNeighbours))
-            for name, m in methods.items()
-            if not m.needs_paths
-        }
+    def misfit(self, method: Method, cutoff: Cutoff) -> str | None:
+        return suiting.misfit(method, cutoff)
+
+    def suited(self, method: Method, cutoff: Cutoff) -> Method:
+        return suiting.suited(method, cutoff, self.log.is_weighted)
 
     def check_model(self, name: str, model: Model, cutoff: Cutoff) -> None:
         super().check_model(name, model, cutoff)
-        if cutoff.two_sided and Scorer.of(model).method.needs_paths:
-            limits.refuse_two_sides(name)
-        if model.predictor and model.training.two_sided != cutoff.two_sided:
-            which = "this log is" if cutoff.two_sided else "the model's log was"
-            raise InputError(
-                f"The model '{name}' doesn't suit this log: only {which} two-sided, like users and "
-                "items. Check `sides` and `columns`, or train on this log."
-            )
+        suiting.check_model(name, model, cutoff)

@@ -13,11 +13,11 @@ from tpp_spark.feature_sets.node.pagerank import PAGERANK
 from tpp_spark.feature_sets.node.triads import DEGREE
 from tpp_spark.graph.blocks import Block, Columns, take
 from tpp_spark.graph.degrees import histogram
+from tpp_spark.graph.draws import Counted, gather
 from tpp_spark.graph.history import History
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.hashing import draws
 from tpp_spark.kernels.jit import Array
-from tpp_spark.prediction.draws import Counted, gather
 from tpp_spark.prediction.methods import Method, features_of
 from tpp_spark.prediction.problem import Problem
 
@@ -75,11 +75,11 @@ def cohort(problem: Problem, cutoff: Cutoff, sets: Sequence[Features], labelled:
     def newcomers(history: History, block: Block, clock: Clock) -> Block:
         new = block.degree > 0
         new[history.places[history.times < arrived_from]] = False
-        return block.with_nodes(new=new)
+        return block.with_nodes(newcomer=new)
 
     def choose(block: Block) -> Block:
         eligible = keep_prominent | ~block.nodes["prominent"]
-        return block.with_nodes(candidate=block.nodes["new"] & eligible)
+        return block.with_nodes(candidate=block.nodes["newcomer"] & eligible)
 
     arrival = Features("arrival", {}, lambda _: [], readings=(newcomers,))
     snapshot = with_prominence(cutoff, by, [arrival, *sets]).map(choose)

@@ -8,8 +8,8 @@ import numpy as np
 
 from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.graph.blocks import Block
+from tpp_spark.graph.draws import Counted, gather
 from tpp_spark.learning import metrics
-from tpp_spark.prediction.draws import Counted, gather
 from tpp_spark.prediction.methods import features_of
 from tpp_spark.prediction.problem import OneClass, Problem, Trial
 from tpp_spark.prediction.prominence.cohort import candidate_features, cohort, labelled_rows

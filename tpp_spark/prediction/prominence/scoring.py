@@ -76,7 +76,7 @@ def _only_wanted(block: Block) -> Block:
 
 def _explain_if_empty(problem: Problem, cutoff: Cutoff, snapshot: Snapshot) -> None:
     def counts(block: Block) -> list[int]:
-        new, prominent = block.nodes["new"], block.nodes["prominent"]
+        new, prominent = block.nodes["newcomer"], block.nodes["prominent"]
         return [int(mask.sum()) for mask in (new, new & prominent, block.nodes["candidate"])]
 
     new, prominent, candidates = map(sum, zip(*snapshot.parcels.map(counts).collect(), strict=True))

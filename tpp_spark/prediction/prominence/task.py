@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from tpp_spark.events.time import Duration
+from tpp_spark.feature_sets.attributes.features import attribute_features
+from tpp_spark.feature_sets.direction import NODE_DIRECTION
 from tpp_spark.feature_sets.measuring import Cutoff
+from tpp_spark.feature_sets.node.temporal import TEMPORAL_NODES
+from tpp_spark.feature_sets.weights import NODE_WEIGHTS, NODE_WEIGHTS_BY_WAY
 from tpp_spark.graph.degrees import Survey
+from tpp_spark.prediction.methods import Method
 from tpp_spark.prediction.problem import Problem
 from tpp_spark.prediction.prominence import cohort, evaluation, scoring
 from tpp_spark.progress import note
@@ -41,6 +47,19 @@ class Prominence(Problem):
 
     def baselines(self, cutoff: Cutoff) -> list[str]:
         return ["degree"]
+
+    def suited(self, method: Method, cutoff: Cutoff) -> Method:
+        if TEMPORAL_NODES not in method.features:
+            return method
+        directed, weighted = cutoff.directed, self.log.is_weighted
+        added = {
+            NODE_DIRECTION: directed,
+            NODE_WEIGHTS: weighted,
+            NODE_WEIGHTS_BY_WAY: directed and weighted,
+        }
+        if cutoff.attributes:
+            added[attribute_features(self.task, cutoff.attributes.kinds)] = True
+        return replace(method, features=(*method.features, *filter(added.get, added)))
 
     def check(self, survey: Survey) -> None:
         if survey.is_two_sided:

@@ -1,0 +1,1 @@
+"""Features from a table of numbers and categories for each node."""
