@@ -68,7 +68,7 @@ def test_typed_ids_get_one_type(rows, types, edge, kept, kind):
 def test_floats_that_may_have_merged_ids_are_bad_rows(rows):
     edges = [(1.0, 2.0), (2.0**53, 1.0), (1.5, 2.0), (float("nan"), 1.0), (None, 1.0)]
     log = tpp.read_events(pd.DataFrame(edges, columns=["src", "dst"]), skip_bad_rows=True)
-    assert (rows(log), log.skipped) == ([(1, 2)], 4)
+    assert (rows(log), log.skipped, log.missing_ends) == ([(1, 2)], 2, 2)
 
 
 def test_users_and_items_are_kept_apart_unless_asked(read, rows):

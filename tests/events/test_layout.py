@@ -12,7 +12,7 @@ from tpp_spark.events.options import ReadOptions
         ("#src,dst,t/1,2,3/2,3,4", ["src", "dst", "t"], ["1", "2", "3"]),
         ("ann,bo,NA/ann,cy,5/cy,bo,6", None, ["ann", "bo", "NA"]),
         ("root,n1/n2,n3/n4,n5", None, ["root", "n1"]),
-        ("u v t/r1 1 2 5/r2 2 3 6", None, ["r1", "1", "2", "5"]),
+        ("u v t/r1 1 2 5/r1 2 3 x", None, ["r1", "1", "2", "5"]),
     ],
 )
 def test_headers_are_told_from_events(text, names, first):

@@ -84,7 +84,7 @@ def test_stated_columns(columns, positions):
         ("home,away,score1,score2,date", None, "two ends"),
         ("from,to,sender,recipient,time", None, "`columns"),
         ("src,dst,created_at,sent_at", None, "created_at or sent_at"),
-        ("src,dst,year,month", None, "year or month"),
+        ("src,dst,year,week", None, "year or week"),
         ("a,b,c", "src=a,dst=z", "'z'.*'a', 'b', 'c'"),
         ("a,b,c", "src=a,dst=a", "twice"),
         ("a,b,c", "from,to,time", "Cannot use"),

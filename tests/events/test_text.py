@@ -75,12 +75,12 @@ def test_hashtags_are_not_dropped_as_comments(read, rows):
 def test_bad_rows_stop_the_run_or_are_skipped_and_counted(read, rows):
     text = "1,2,soon\n" + CLEAN.partition("\n")[2] * 4 + '4,5\n4,,13\n4,5,6,13\n"4",5,6,13\n'
     with pytest.raises(
-        InputError, match=r"(?s)5 of the 17 rows.*events.csv: '1,2,soon'.*--skip-bad"
+        InputError, match=r"(?s)4 of the 17 rows.*events.csv: '1,2,soon'.*--skip-bad"
     ):
         read(text, columns="src,dst,time")
     log = read(text, columns="src,dst,time", skip_bad_rows=True)
     assert rows(log) == sorted(EVENTS * 4)
-    assert log.summary()["skipped"] == 5
+    assert (log.summary()["skipped"], log.summary()["missing_ends"]) == (4, 1)
 
 
 def test_a_late_line_break_in_quotes_asks_for_multiline(read):

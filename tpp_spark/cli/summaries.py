@@ -158,6 +158,12 @@ def inspection(facts: Mapping[str, Any], events: str, reading: ReadOptions) -> N
         "self-loops dropped": facts["self_loops"],
         "two-paths that scoring walks": facts["two_paths"],
     }
+    first = facts["first_events"]
+    table(
+        "The first events, as understood",
+        list(first[0]),
+        [list(map(str, e.values())) for e in first],
+    )
     table("Size", ["", ""], counts.items())
     hubs = [(str(hub["id"]), hub["degree"]) for hub in facts["hubs"]]
     table("Largest hubs", ["id", "degree"], hubs)
@@ -175,6 +181,8 @@ def inspection(facts: Mapping[str, Any], events: str, reading: ReadOptions) -> N
         table("Over time", ["from", "events", "new nodes", ""], rows)
     if facts["two_sided"]:
         say("\nThis log is two-sided, like users and items: partners are on the other side.")
+    if not stretches:
+        say("\nNo times were found. Name their column with --columns, or say --time-from-name.")
     if facts["looks_directed"]:
         say("\nThis log looks directed. If its first column is the sender, add --directed.")
     if columns := facts.get("columns_with_weight"):

@@ -16,7 +16,7 @@ from tpp_spark.events import ids
 from tpp_spark.events.cells import MISSING, matching, numbers_in
 from tpp_spark.events.infer.names import is_node_column, words
 from tpp_spark.events.infer.units import is_number
-from tpp_spark.events.instants import TimeReading, time_reading, years_to_instants
+from tpp_spark.events.instants import FROM_STEPS, TimeReading, time_reading
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sheet import Batch, Sheet
@@ -61,7 +61,7 @@ def read_attributes(
     ids.common_type(sheet, {"id": positions["id"]}, "string")
     batches = sheet.pick(positions | {str(at): columns[column] for at, column in enumerate(kinds)})
     times = _times(log, sheet, positions["time"], batches) if "time" in positions else None
-    id_type, prefixes, in_years = log.id_type, log.prefixes, log.time_axis.unit == "years"
+    id_type, prefixes = log.id_type, log.prefixes
     side = next(
         (end for end, label in log.columns.items() if label == sheet.label(positions["id"])), None
     )
@@ -77,8 +77,8 @@ def read_attributes(
             faults["has a time that can't be read as the events' are"] = is_given & (
                 instants == NO_TIME
             )
-            if in_years and times.axis and times.axis.unit == "years":
-                instants = np.where(instants == NO_TIME, NO_TIME, years_to_instants(instants))
+            if times.axis and (dated := FROM_STEPS.get(times.axis.unit or "")):
+                instants[instants != NO_TIME] = dated(instants[instants != NO_TIME])
             found["time"] = instants
         for at, (column, holds_numbers) in enumerate(kinds.items()):
             values = batch.columns[str(at)]

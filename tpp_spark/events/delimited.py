@@ -44,7 +44,9 @@ def delimited_sheet(engine: Engine, listing: Listing, head: Head, options: ReadO
         "encoding": head.encoding,
         "header": layout.names is not None,
     }
-    return Sheet(layout.names, width, pick, lambda: sample, details=details)
+    return Sheet(
+        layout.names, width, pick, lambda: sample, two_sided=layout.two_sided, details=details
+    )
 
 
 @dataclass(frozen=True)
@@ -131,11 +133,13 @@ class _Parser:
             nothing = dict.fromkeys(self.positions, pa.array([], pa.string()))
             return nothing, np.empty(0, int), np.arange(text.count(b"\n"))
 
-        cells = {name: whole(table[name], pa.string()).fill_null("") for name in wanted}
+        cells = {name: whole(table[name], pa.string()) for name in wanted}
+        cells |= {name: one.fill_null("") for name, one in cells.items() if one.null_count}
         if dialect.delimiter != BLANKS and b" " in text:
             cells = {name: pc.ascii_trim(column, " ") for name, column in cells.items()}
         columns = {role: cells[str(at)] for role, at in self.positions.items()}
-        numbers = np.delete(np.arange(len(table) + len(others)), others)
+        numbers = np.arange(len(table) + len(others))
+        numbers = np.delete(numbers, others) if others else numbers
         doubtful = self._may_be_no_row(cells["0"], columns.values())
         if doubtful.any():
             columns = {role: column.filter(~doubtful) for role, column in columns.items()}

@@ -1,7 +1,7 @@
 """The type of a log's ids, and converting a column to it without ever merging two ids."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from tpp_spark.errors import InputError
 from tpp_spark.events.cells import bytes_of, first_bytes, mask, matching
+from tpp_spark.events.id_lists import item_type
 from tpp_spark.events.sheet import Sheet
 from tpp_spark.events.status import Status
 from tpp_spark.kernels.hashing import hash_texts
@@ -36,9 +37,18 @@ def type_name(kind: pa.DataType) -> str:
     return "integer" if pa.types.is_integer(kind) else str(kind).removeprefix("large_")
 
 
-def common_type(sheet: Sheet, positions: Mapping[str, int], stated: str | None) -> pa.DataType:
-    """The one type to which the columns at `positions` are brought."""
+def common_type(
+    sheet: Sheet,
+    positions: Mapping[str, int],
+    stated: str | None,
+    ids_in: Callable[[int], list[str]] | None = None,
+) -> pa.DataType:
+    """The one type to which the columns at `positions` are brought.
+
+    Where cells may be lists, `ids_in` gives the ids in a column of the sample.
+    """
     kinds = [sheet.types[at] for at in positions.values()] if sheet.types else []
+    kinds = list(map(item_type, kinds)) if ids_in else kinds
     for kind, at in zip(kinds, positions.values(), strict=False):
         if not (_is_number(kind) or kind in (TEXT, BYTES, pa.null())):
             raise InputError(
@@ -48,7 +58,7 @@ def common_type(sheet: Sheet, positions: Mapping[str, int], stated: str | None) 
     if stated:
         return pa.int64() if stated == "integer" else TEXT
     if not kinds:
-        return _type_in_text(sheet, list(positions.values()))
+        return _type_in_text(sheet, list(positions.values()), ids_in or sheet.values)
     distinct = {pa.int64() if kind in (*_EXACT_BELOW, pa.null()) else kind for kind in kinds}
     if len(distinct) == 1:
         return distinct.pop()
@@ -58,7 +68,9 @@ def common_type(sheet: Sheet, positions: Mapping[str, int], stated: str | None) 
     return pa.decimal128(38) if is_whole else TEXT
 
 
-def converted(column: pa.Array, kind: pa.DataType, is_decoded: bool) -> tuple[pa.Array, Faults]:
+def converted(
+    column: pa.Array, kind: pa.DataType, is_decoded: bool, missing: Sequence[str] = ()
+) -> tuple[pa.Array, Faults]:
     """The column as ids of this type. `is_decoded` says that it comes from a text file."""
     faults = {Status.NO_ID: mask(column.is_null())} if column.null_count else {}
     if column.type in _EXACT_BELOW:
@@ -69,7 +81,9 @@ def converted(column: pa.Array, kind: pa.DataType, is_decoded: bool) -> tuple[pa
     elif column.type == BYTES and kind != BYTES:
         column = pa.array([one and one.hex().upper() for one in column.to_pylist()], TEXT)
     if column.type in (pa.string(), TEXT):
-        faults[Status.NO_ID] = faults.get(Status.NO_ID, False) | (np.diff(bytes_of(column)[1]) == 0)
+        faults[Status.NO_ID] = faults.get(Status.NO_ID, False) | _among(column, missing)
+        if faults[Status.NO_ID].any() and _is_number(kind):  # Or the quick cast would fail.
+            column = pc.if_else(faults[Status.NO_ID], pa.scalar("1", column.type), column)
         if is_decoded and kind == TEXT and (bytes_of(column)[0] == 0xEF).any():
             faults[Status.UNDECODABLE] = mask(pc.match_substring(column, "\ufffd"))
     if column.type == kind or not _is_number(kind):
@@ -88,20 +102,41 @@ def hashes_of(ids: pa.Array) -> Array:
     return hash_texts(data[bounds[0] : bounds[-1]].copy(), bounds - bounds[0])
 
 
+def _among(texts: pa.Array, words: Sequence[str]) -> Array:
+    """Whether each is empty or one of the words. Length and first byte rule out nearly all."""
+    (data, bounds), spelt = bytes_of(texts), [word.encode() for word in words if word]
+    rows = np.flatnonzero(np.diff(bounds) <= max(map(len, spelt), default=0))
+    found = np.zeros(len(texts), np.bool_)
+    found[rows] = bounds[rows] == bounds[rows + 1]
+    rows = rows[np.isin(data.take(bounds[rows], mode="clip"), [word[0] for word in spelt])]
+    if len(rows):
+        found[rows] = mask(pc.is_in(texts.take(rows), pa.array([*words, ""], texts.type)))
+    return found  # type: ignore[no-any-return]
+
+
 def _is_number(kind: pa.DataType) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_decimal(kind) or kind in _EXACT_BELOW
 
 
+def if_plain_numbers(column: pa.Array, kind: pa.DataType) -> pa.Array:
+    """The column as numbers of this type if all its values plainly are, and else as it is."""
+    is_exact = _is_number(column.type) and column.type not in _EXACT_BELOW
+    if _is_number(kind) and (is_exact or column.type in (pa.string(), TEXT)):
+        with suppress(pa.ArrowInvalid):
+            numbers = column.cast(kind)
+            if is_exact:
+                return numbers
+            # The cast also takes 007, 0x7 and -0, which their first characters give away.
+            doubtful = first_bytes(column) <= ord("0")
+            if not doubtful.any() or matching(column.filter(doubtful), _INTEGER).all():
+                return numbers
+    return column
+
+
 def _numbers(column: pa.Array, kind: pa.DataType) -> tuple[pa.Array, Array | None]:
     """The values as numbers of this type, and the rows that are none, if any."""
-    with suppress(pa.ArrowInvalid):
-        numbers = column.cast(kind)
-        if _is_number(column.type) or column.type == pa.null():
-            return numbers, None
-        # The cast also takes 007, 0x7 and -0, which their first characters give away.
-        doubtful = first_bytes(column) <= ord("0")
-        if not doubtful.any() or matching(column.filter(doubtful), _INTEGER).all():
-            return numbers, None
+    if (column := if_plain_numbers(column, kind)).type in (kind, pa.null()):
+        return column.cast(kind), None
     texts = column.cast(TEXT)
     if _is_number(column.type):
         texts = pc.replace_substring_regex(texts, r"\.0*$", "")
@@ -112,9 +147,11 @@ def _numbers(column: pa.Array, kind: pa.DataType) -> tuple[pa.Array, Array | Non
     return numbers, ~fits
 
 
-def _type_in_text(sheet: Sheet, positions: list[int]) -> pa.DataType:
+def _type_in_text(
+    sheet: Sheet, positions: list[int], ids_in: Callable[[int], list[str]]
+) -> pa.DataType:
     """Integers if nearly all of the sample is; the full read counts exceptions, and says so."""
-    columns = [sheet.values(at) for at in positions]
+    columns = list(map(ids_in, positions))
     integers = [sum(map(is_plain_integer, values)) >= 0.95 * len(values) for values in columns]
     for at, values in zip(positions, columns, strict=True):
         if any(integers) and values and all(_FLOAT.fullmatch(v) for v in values):

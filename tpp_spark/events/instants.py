@@ -31,7 +31,7 @@ from tpp_spark.kernels.jit import Array
 _ISO = (
     r"(?P<year>\d{4})-(?P<month>\d\d?)-(?P<day>\d\d?)"
     r"(?:[T ](?P<hour>\d\d?)(?::(?P<minute>\d\d?)"
-    r"(?::(?P<second>\d\d?)(?:\.(?P<micro>\d{0,6})\d*)?)?)?"
+    r"(?::(?P<second>\d\d?)(?:[.,](?P<micro>\d{0,6})\d*)?)?)?"
     r" ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?)?)?"
 )
 
@@ -74,14 +74,27 @@ def time_reading(
 
     from tpp_spark.events import spellings  # It imports pandas.
 
-    formats = spellings.formats_of(options.time_format, sample, column.map(_texts))
+    def texts(times: pa.Array) -> pa.Array:
+        return _texts(times) if options.time_format else spellings.tidied(_texts(times))
+
+    sample = texts(pa.array(sample, TEXT)).to_pylist()
+    formats = spellings.formats_of(options.time_format, sample, column.map(texts))
     shown = spellings.fitting_format(formats, sample[0]) if sample else formats[0]
-    return _on_calendar(lambda times: spellings.instants(_texts(times), formats), shown)
+    formats = (shown, *formats)  # Each format that fails costs a pass.
+    return _on_calendar(lambda times: spellings.instants(texts(times), formats), shown)
 
 
-def years_to_instants(steps: Array) -> Array:
-    """From years counted as steps to the first instants of those years."""
+def _years(steps: Array) -> Array:
     return (steps // STEP - 1970).astype("M8[Y]").astype("M8[us]").view(np.int64)  # type: ignore[no-any-return]
+
+
+def _serial_days(steps: Array) -> Array:
+    """Day 25569 is 1970-01-01. A millionth of a day is too coarse for parts of a second."""
+    return np.rint((steps / STEP - 25569) * (DAY // SECOND)).astype(np.int64) * SECOND
+
+
+#: Units that are read as steps, and then put on the calendar.
+FROM_STEPS = {"years": _years, "serial": _serial_days}
 
 
 def shown_times(axis: TimeAxis, instants: Array) -> pa.Array:
@@ -140,7 +153,7 @@ def _iso(texts: pa.Array) -> Array:
 
 def _counted(times: pa.Array, unit: str | None) -> tuple[Array, Array]:
     """Numbers in this unit, or each in the Unix unit that its size suggests."""
-    counted = "steps" if unit == "years" else unit
+    counted = "steps" if unit in FROM_STEPS else unit
     limits = {counted: STEPS_RANGE[1] / UNIT_LENGTHS[counted]} if counted else UNIX_UNITS
     instants, units = np.full(len(times), NO_TIME), np.zeros(len(times), np.int8)
     for rows, numbers in _numbers(times):
@@ -154,9 +167,9 @@ def _counted(times: pa.Array, unit: str | None) -> tuple[Array, Array]:
         instants[rows], units[rows] = scaled, places
     if unit == "years":
         instants = _within(np.where(instants % STEP, NO_TIME, instants), STEP, 9998 * STEP)
-    return instants if unit in (None, "steps", "years") else _within(
-        instants, *CALENDAR_RANGE
-    ), units
+    if unit == "serial":
+        instants = _within(instants, STEP, 2_958_000 * STEP)
+    return instants if counted in (None, "steps") else _within(instants, *CALENDAR_RANGE), units
 
 
 def _numbers(times: pa.Array) -> Iterator[tuple[slice | Array, Array]]:

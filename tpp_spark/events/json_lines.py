@@ -8,11 +8,14 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from tpp_spark.engine.parcels import Engine, Parcels
 from tpp_spark.errors import InputError
+from tpp_spark.events.cells import bytes_of
 from tpp_spark.events.infer.head import Head
 from tpp_spark.events.lines import Run, runs_of
 from tpp_spark.events.sheet import SAMPLE_ROWS, Batch, Sheet, whole
@@ -44,7 +47,9 @@ def json_sheet(engine: Engine, listing: Listing, head: Head) -> Sheet:
         return runs_of(engine, listing, head.encoding).map(lambda run: _batch(run, wanted, types))
 
     sample = [[_text(record.get(key)) for key in keys] for record in records]
-    quoted = frozenset(at for at, key in enumerate(keys) if str in kinds[key])
+    quoted = frozenset(
+        at for at, key in enumerate(keys) if str in kinds[key] or any('["' in r[at] for r in sample)
+    )
     return Sheet(keys, len(keys), pick, lambda: sample, None, quoted, details={"format": "json"})
 
 
@@ -55,7 +60,7 @@ def _batch(run: Run, wanted: dict[str, str], types: dict[str, pa.DataType | None
     def lines() -> Any:
         return (line.decode().rstrip("\n") for line in io.BytesIO(text) if line.strip())
 
-    table = None
+    table, broken = None, None
     if None not in types.values():
         with suppress(pa.ArrowInvalid):
             table = pyarrow.json.read_json(
@@ -68,8 +73,12 @@ def _batch(run: Run, wanted: dict[str, str], types: dict[str, pa.DataType | None
     if table is None or len(table) != text.count(b"\n"):
         records = list(map(_record, lines()))
         table = pa.table({key: [_text(record.get(key)) for record in records] for key in types})
+        broken = np.array([not record for record in records], np.bool_)
     columns = {role: whole(table[key], pa.string()) for role, key in wanted.items()}
-    return Batch(columns, lambda row: next(islice(lines(), row, None)), file)
+    for role, column in columns.items():
+        if bytes_of(column)[0].min() <= ord(" "):
+            columns[role] = pc.ascii_trim(column, " ")
+    return Batch(columns, lambda row: next(islice(lines(), row, None)), file, broken)
 
 
 class _Written(float):
@@ -90,5 +99,8 @@ def _record(line: str) -> dict[str, Any]:
 def _text(value: Any) -> str:
     if value is None or isinstance(value, str):
         # JSON can spell half of a character, which Arrow can't hold.
-        return (value or "").encode(errors="replace").decode()
-    return value.text if isinstance(value, _Written) else json.dumps(value, separators=(",", ":"))
+        return (value or "").strip(" ").encode(errors="replace").decode()
+    if isinstance(value, list):
+        value = [one for one in value if one is not None]
+    written = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+    return value.text if isinstance(value, _Written) else _text(written)

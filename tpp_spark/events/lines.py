@@ -2,49 +2,21 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import BinaryIO
 
-import pyarrow as pa
-
 from tpp_spark.engine.parcels import Engine, Parcels
-from tpp_spark.errors import InputError
+from tpp_spark.events.compression import compression, decompressed
 from tpp_spark.events.location import example
 from tpp_spark.events.splits import Split, splits_of
 from tpp_spark.storage import files
-from tpp_spark.storage.files import File, Listing
+from tpp_spark.storage.files import Listing
 
 #: A file's URI, and some of its lines.
 Run = tuple[str, bytes]
 
 RUN_BYTES = 4 << 20
-#: How each kind of compressed file begins.
-_MAGIC = {
-    b"\x1f\x8b": "gzip",
-    b"BZh9": "bz2",
-    b"\x28\xb5\x2f\xfd": "zstd",
-    b"\x04\x22\x4d\x18": "lz4",
-}
 #: Those that Spark reads line by line, if the name says so.
 _ENDINGS = {"gzip": ".gz", "bz2": ".bz2"}
-
-
-@contextmanager
-def decompressed(uri: str, stored: BinaryIO | None = None) -> Iterator[BinaryIO]:
-    """The content of a file, or of these bytes of it. Its first bytes tell the compression."""
-    try:
-        with stored or files.open_file(uri) as raw:
-            codec = _codec(raw)
-            yield io.BufferedReader(pa.CompressedInputStream(raw, codec) if codec else raw)  # type: ignore[type-var]
-    except OSError as error:
-        raise InputError(
-            f"{files.display(uri)} is damaged or cut short ({error}). Fetch or export it again."
-        ) from None
-
-
-def compression(file: File) -> str | None:
-    with files.open_file(file.uri) as raw:
-        return _codec(raw)
 
 
 def runs_of(
@@ -53,22 +25,16 @@ def runs_of(
     """With `in_order`, all lines of a file come to one task, one run after another."""
     whole = in_order or encoding == "utf-16"
     if files.is_local(listing.pattern):
-        splits = splits_of(engine, listing, lambda file: not (whole or compression(file)))
+        splits = splits_of(engine, listing, lambda file: not (whole or compression(file.uri)))
         return splits.flat_map(lambda split: _runs(split, encoding))
-    codec, name = compression(example(listing)), example(listing).uri
-    if codec and not name.endswith(_ENDINGS.get(codec, "/")):
+    name = example(listing).uri
+    if (codec := compression(name)) and not name.endswith(_ENDINGS.get(codec, "/")):
         contents = engine.external().contents(listing)
         return contents.flat_map(
             lambda file: _runs(Split(file[0], 0, len(file[1])), encoding, io.BytesIO(file[1]))
         )
     lines = engine.external().lines(listing, encoding if whole else None)
     return lines.map(lambda run: (run[0], _standard(run[1], "utf-8" if whole else encoding)))
-
-
-def _codec(raw: BinaryIO) -> str | None:
-    start = raw.read(8)
-    raw.seek(0)
-    return next((codec for magic, codec in _MAGIC.items() if start.startswith(magic)), None)
 
 
 def _runs(split: Split, encoding: str, stored: BinaryIO | None = None) -> Iterator[Run]:

@@ -1,8 +1,9 @@
-"""The files behind a path, folder or glob, and the columns that their key=value folders add."""
+"""The files behind a path, folder or glob, and the columns that their names and folders add."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import takewhile
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -15,6 +16,10 @@ from tpp_spark.storage import files
 from tpp_spark.storage.files import Listing
 
 _PARTITION_FOLDERS = re.compile(r"(.*?)((?:/[^/=]+=[^/]*)*)/[^/]*", re.DOTALL)
+_DATE_IN_NAME = re.compile(
+    r"(?<!\d)(?P<year>(19|20)\d\d)[-_.]?(?P<month>0[1-9]|1[0-2])"
+    r"([-_.]?(?P<day>[0-3]\d)([-_T]?(?P<hour>[01]\d|2[0-3]))?)?(?!\d)"
+)
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -45,35 +50,53 @@ def example(listing: Listing) -> files.File:
 
 def with_partitions(sheet: Sheet, listing: Listing) -> Sheet:
     """The sheet with a further column for each key of the key=value folders."""
-    if not (listing.base and sheet.names):
-        return sheet
-    shown = {k: v for k, v in _partition(example(listing).uri)[1].items() if k not in sheet.names}
-    keys, width = list(shown), sheet.width
-    numeric = [all(is_plain_integer(_partition(f.uri)[1][k]) for f in listing.files) for k in keys]
-    kinds = [pa.string()] * len(keys)
-    if sheet.types:
-        kinds = [pa.int64() if whole else pa.large_string() for whole in numeric]
+    keys = _partition(example(listing).uri)[1] if listing.base and sheet.names else {}
+    for key in (key for key in keys if key not in (sheet.names or [])):
+        sheet = _with_column(sheet, listing, key, lambda uri, key=key: _partition(uri)[1][key])  # type: ignore[misc]
+    return sheet
+
+
+def with_time_from_name(sheet: Sheet, listing: Listing) -> Sheet:
+    """The sheet with a last column that holds the time in each file's name."""
+    if sheet.types and not files.is_local(listing.pattern):
+        raise InputError("`time_from_name` is not for remote Parquet. Use folders like day=DATE.")
+    return _with_column(sheet, listing, "the file's name", _time_in_name)
+
+
+def _time_in_name(uri: str) -> str:
+    """The date at a path's end, as in 2024-01.csv or 2024/01/31/a.csv; or else one number."""
+    *folders, name = uri.split("/")
+    dated = list(takewhile(re.compile(r"[-\d_]+").fullmatch, reversed(folders)))[::-1]
+    if date := _DATE_IN_NAME.search(name) or _DATE_IN_NAME.search("-".join([*dated, name])):
+        return f"{date['year']}-{date['month']}-{date['day'] or '01'} {date['hour'] or '00'}:00"
+    numbers = re.findall(r"\d+", name.partition(".")[0]) * (not name.startswith("part-"))
+    if len(numbers := [*dated[-1:], *numbers]) != 1 or not numbers[0].isdigit():
+        raise InputError(f"The name of {files.display(uri)} holds no date, month or one number.")
+    return str(int(numbers[0]))
+
+
+def _with_column(sheet: Sheet, listing: Listing, name: str, of_file: Callable[[str], str]) -> Sheet:
+    is_whole = all(map(is_plain_integer, {of_file(file.uri) for file in listing.files}))
+    kind = (pa.int64() if is_whole else pa.large_string()) if sheet.types else pa.string()
+    shown, width, own_pick = of_file(example(listing).uri), sheet.width, sheet.pick
 
     def pick(positions: Mapping[str, int]) -> Parcels[Batch]:
         def completed(batch: Batch) -> Batch:
-            values, size = _partition(batch.file)[1], len(next(iter(batch.columns.values())))
-            added = {
-                role: pa.repeat(None if text == _NO_VALUE else text, size).cast(kinds[at - width])
-                for role, at in positions.items()
-                if at >= width and (text := values[keys[at - width]]) is not None
-            }
+            text, size = of_file(batch.file), len(next(iter(batch.columns.values())))
+            column = pa.repeat(None if text == _NO_VALUE else text, size).cast(kind)
+            added = {role: column for role, at in positions.items() if at == width}
             return replace(batch, columns=batch.columns | added)
 
         own = {role: at for role, at in positions.items() if at < width}
-        return sheet.pick(own or {"_": 0}).map(completed)
+        return own_pick(own or {"_": 0}).map(completed)
 
     return replace(
         sheet,
-        names=sheet.names + keys,
-        width=width + len(keys),
+        names=sheet.names and [*sheet.names, name],
+        width=width + 1,
         pick=pick,
-        sample=lambda: [row + list(shown.values()) for row in sheet.sample()],
-        types=sheet.types and sheet.types + kinds,
+        sample=lambda: [[*row, shown] for row in sheet.sample()],
+        types=sheet.types and [*sheet.types, kind],
     )
 
 

@@ -1,6 +1,7 @@
 """A clean event log, with what was learnt while reading it."""
 
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -49,6 +50,7 @@ class EventLog:
     checksum: int | None
     rows: int
     self_loops: int = 0
+    missing_ends: int = 0
     skipped: int = 0
     #: Where the two id columns name two kinds of node, what was put before the ids of each.
     prefixes: dict[str, str] = field(default_factory=dict)
@@ -136,6 +138,12 @@ class EventLog:
             )
         return span.end
 
+    def first_events(self, count: int) -> list[dict[str, Any]]:
+        """As JSON values."""
+        heads = self.events.pipe(lambda parts: [t[:count] for t in islice(filter(len, parts), 1)])
+        rows = [row for head in heads.collect() for row in head.to_pylist()][:count]
+        return [row | ({"time": self.axis.label(row["time"])} if self.axis else {}) for row in rows]
+
     def describe(self) -> str:
         """One line that says what was understood."""
         roles = ", ".join(f"{role}={name}" for role, name in self.columns.items())
@@ -155,6 +163,7 @@ class EventLog:
             parts.append("two kinds of node, kept apart (`sides='one'` merges them)")
         dropped = {
             "self-loops dropped": self.self_loops,
+            "rows with a missing end dropped": self.missing_ends,
             "negative events, which make no link": self.details.get("negative_events"),
             "bad rows skipped": self.skipped,
             "large groups skipped": self.details.get("skipped_groups"),
@@ -168,6 +177,7 @@ class EventLog:
             "rows": self.rows,
             "events": self.count,
             "self_loops": self.self_loops,
+            "missing_ends": self.missing_ends,
             "skipped": self.skipped,
             "columns": self.columns,
             "id_type": type_name(self.id_type),
@@ -185,6 +195,7 @@ class EventLog:
         if self.axis is None or self.span is None:
             raise InputError(
                 "This needs the events' times, and no time column was found. If there is one, "
-                "name it: `columns='src=NAME,dst=NAME,time=NAME'`, or src,dst,time by position."
+                "name it: `columns='src=NAME,dst=NAME,time=NAME'`, or src,dst,time by position. "
+                "If the time is in the files' names, say `time_from_name=True`."
             )
         return self.axis, self.span

@@ -16,9 +16,13 @@ class ReadOptions(BaseModel):
         "position (_ skips one), or group=paper,member=author,time=date for a membership table. "
         "weight=amount adds a weight.",
     )
-    time_unit: Literal["s", "ms", "us", "ns", "years", "steps"] | None = Field(
+    time_unit: Literal["s", "ms", "us", "ns", "years", "serial", "steps"] | None = Field(
         default=None,
-        description="What numeric times count: Unix s, ms, us or ns, years, or plain steps.",
+        description="What numeric times count: Unix s, ms, us or ns, years, a spreadsheet's serial "
+        "days, or plain steps.",
+    )
+    time_from_name: bool = Field(
+        default=False, description="Take the time from each file's name, as in 2024-01.csv."
     )
     time_format: str | None = Field(
         default=None,
@@ -27,6 +31,14 @@ class ReadOptions(BaseModel):
     id_type: Literal["integer", "string"] | None = Field(
         default=None,
         description="Pin the type of ids. In text they are otherwise integers if all of them are.",
+    )
+    separator: str | None = Field(
+        default=None,
+        min_length=1,
+        description="What parts several ids in one cell, such as ';'. 'none' keeps cells whole.",
+    )
+    missing: str | None = Field(
+        default=None, description="The ids that stand for no node, such as NA,unknown; or 'none'."
     )
     skip_bad_rows: bool = Field(
         default=False,
@@ -47,7 +59,7 @@ class ReadOptions(BaseModel):
     )
     delimiter: str | None = Field(
         default=None,
-        description="What separates fields in text: one character, 'tab', or 'space' for runs.",
+        description="What separates fields in text, such as ';', '::', 'tab' or 'space'.",
     )
     header: Literal["yes", "no"] | None = Field(
         default=None,

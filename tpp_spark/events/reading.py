@@ -8,10 +8,13 @@ import pyarrow as pa
 
 from tpp_spark.engine.parcels import Engine, Parcels
 from tpp_spark.errors import InputError
+from tpp_spark.events.id_lists import refuse_doubtful
 from tpp_spark.events.ids import TEXT, prefixed
+from tpp_spark.events.infer.guessing import may_be_weights
+from tpp_spark.events.infer.names import are_placeholders
 from tpp_spark.events.infer.roles import Roles, assign_roles, unused_weight
 from tpp_spark.events.infer.units import UNIX_UNITS, axis_of_unit, digit_format, settle_unit
-from tpp_spark.events.instants import years_to_instants
+from tpp_spark.events.instants import FROM_STEPS
 from tpp_spark.events.log import EventLog, linking
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.scan import Scan, refuse_bad_rows, scan_sheet
@@ -20,7 +23,7 @@ from tpp_spark.events.sources import name_of, open_sheet
 from tpp_spark.events.status import Status
 from tpp_spark.events.strays import span_on
 from tpp_spark.events.tally import Tally
-from tpp_spark.events.time import UNIT_LENGTHS
+from tpp_spark.events.time import UNIT_LENGTHS, TimeAxis
 from tpp_spark.progress import note
 
 #: The memory that an event takes from reading it to the end of a census, besides its ids' text.
@@ -40,6 +43,9 @@ def read_events(
     event_bytes = _event_bytes(sheet, roles)
     engine.reserve(sheet.size * event_bytes)
     scan = _settled_scan(sheet, roles, options)
+    if _has_no_times(sheet, roles, scan, options):
+        scan = _settled_scan(sheet, roles := roles.without_time(), options)
+    refuse_doubtful(sheet, roles.ends, roles.two_sided, scan.tally.unsplit)
     refuse_bad_rows(scan, name, options)
     tally, counts = scan.tally, scan.tally.counts
     if not counts[tally.kept]:
@@ -55,7 +61,10 @@ def read_events(
 
         events, pairs, groups = link_members(events, counts[tally.kept], options)
         if not pairs:
-            raise InputError(f"No group in {name} links two members. Check `columns`.")
+            raise InputError(
+                f"No group in {name} links two members. Check `columns`. If a cell lists several, "
+                "name what parts them, as in `separator=';'`."
+            )
         engine.reserve(pairs * event_bytes)
         details |= groups
     if "weight" in roles.positions:
@@ -68,8 +77,10 @@ def read_events(
         alike = labels["src"] == labels["dst"]
         prefixes = {end: f"{end if alike else labels[end]}:" for end in ("src", "dst")}
         events = events.map(lambda some: _kept_apart(some, prefixes))
-    if scan.axis and scan.axis.unit == "years":
-        events = events.map(_on_the_calendar)
+    if scan.axis and (dated := FROM_STEPS.get(scan.axis.unit or "")):
+        events = events.map(
+            lambda e: e.set_column(2, "time", pa.array(dated(e["time"].to_numpy())))
+        )
     if events is not scan.rows or len(tally.times) > 1:
         events, tally = _tallied(events)
     return EventLog(
@@ -81,6 +92,7 @@ def read_events(
         checksum=tally.checksum if engine.is_lazy else None,
         rows=counts.total() - counts[Status.COMMENT],
         self_loops=counts[Status.SELF_LOOP],
+        missing_ends=counts[Status.NO_ID],
         skipped=sum(scan.faults.values()),
         prefixes=prefixes,
         columns=labels,
@@ -101,7 +113,7 @@ def _settled_scan(sheet: Sheet, roles: Roles, options: ReadOptions) -> Scan:
     if (odd := tally.counts[Status.NOT_INTEGER]) and options.id_type is None:
         note(
             f"Ids are read as strings, because {odd:,} row(s) have one that is no plain integer. "
-            "If those are missing values, use `id_type='integer'` `skip_bad_rows=True`."
+            "If those stand for no node, name them in `missing`."
             + tally.quote([Status.NOT_INTEGER])
         )
         del scan
@@ -116,8 +128,27 @@ def _settled_scan(sheet: Sheet, roles: Roles, options: ReadOptions) -> Scan:
         return scan_sheet(sheet, roles, options.model_copy(update={"time_format": form}))
     left = tally.counts[tally.kept] / 2
     median = next(bin.first for bin in bins if (left := left - bin.count) <= 0)
-    unit = settle_unit(scale, bins[0].first, median, bins[-1].last, whole)
+    unit = settle_unit(
+        scale, bins[0].first, median, bins[-1].last, whole, sheet.label(roles.positions["time"])
+    )
     return replace(scan, axis=axis_of_unit(unit))
+
+
+def _has_no_times(sheet: Sheet, roles: Roles, scan: Scan, options: ReadOptions) -> bool:
+    """Whether the column that we took for the time proves empty, or to hold weights."""
+    tally, at = scan.tally, roles.positions.get("time")
+    if at is None or roles.is_time_stated or options.time_unit:
+        return False
+    if not tally.bins:
+        return tally.counts[Status.BAD_TIME] > 0 and not sheet.values(at)
+    is_guess = at == 2 and are_placeholders(sheet.names or []) and scan.axis == TimeAxis("steps")
+    if is_guess and may_be_weights(sheet, roles.positions, tally.bins, tally.grain):
+        note(
+            "The third column may hold weights, so it is not read as the time. If it is the time, "
+            "say `columns='src,dst,time'`."
+        )
+        return True
+    return False
 
 
 def _negatives(events: Parcels[pa.Table], count: int) -> int:
@@ -136,7 +167,3 @@ def _kept_apart(events: pa.Table, prefixes: dict[str, str]) -> pa.Table:
     for at, end in enumerate(("src", "dst")):
         events = events.set_column(at, end, prefixed(events[end], prefixes[end]))
     return events
-
-
-def _on_the_calendar(events: pa.Table) -> pa.Table:
-    return events.set_column(2, "time", pa.array(years_to_instants(events["time"].to_numpy())))

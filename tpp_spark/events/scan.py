@@ -1,8 +1,9 @@
 """One pass over a sheet: convert every row, give it a status, and tally the lot."""
 
 from collections import Counter
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, reduce
 from operator import add
 from typing import Any
 
@@ -14,7 +15,10 @@ from tpp_spark.engine.parcels import Parcels
 from tpp_spark.errors import InputError
 from tpp_spark.events import ids
 from tpp_spark.events.cells import mask, numbers_in
+from tpp_spark.events.id_lists import Unsplit, listed_values, one_id_each
+from tpp_spark.events.infer.missing import missing_words
 from tpp_spark.events.infer.roles import Roles
+from tpp_spark.events.infer.time_columns import TIME_PARTS
 from tpp_spark.events.instants import TimeReading, time_reading
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sheet import Batch, Sheet
@@ -24,6 +28,8 @@ from tpp_spark.events.time import NO_TIME, TimeAxis
 from tpp_spark.kernels.jit import Array
 from tpp_spark.storage import files
 
+#: Rows without an id are dropped, but a larger share than this means wrong columns.
+_MOST_MISSING = 0.4
 #: Of the faults that a row has, the first counts. With one of the first three it is no event.
 _PRECEDENCE = (
     Status.RAGGED,
@@ -55,19 +61,31 @@ class Scan:
 
 
 def scan_sheet(sheet: Sheet, roles: Roles, options: ReadOptions) -> Scan:
-    ends = {
-        role: at for role, at in roles.positions.items() if role not in ("time", "clock", "weight")
+    ends, batches = roles.ends, sheet.pick(roles.positions)
+    listed = cache(lambda at: listed_values(sheet, at, options.separator))
+    # Typed columns have nulls for that, and their sample may cost a job.
+    missing = {
+        role: []
+        if sheet.types and not options.missing
+        else missing_words(listed(at), options.missing)
+        for role, at in ends.items()
     }
-    if roles.is_membership:
+
+    def ids_in(at: int) -> list[str]:
+        return [one for one in listed(at) if not any(one in words for words in missing.values())]
+
+    kinds = dict.fromkeys(ends, ids.common_type(sheet, ends, options.id_type, ids_in))
+    if "group" in roles.positions:
         # Group names only have to be told apart, whatever the members' type.
-        stated = {"group": None if sheet.types else "string", "member": options.id_type}
-        kinds = {role: ids.common_type(sheet, {role: ends[role]}, stated[role]) for role in stated}
-    else:
-        kinds = dict.fromkeys(("src", "dst"), ids.common_type(sheet, ends, options.id_type))
-    batches = sheet.pick(roles.positions)
+        group = {"group": roles.positions["group"]}
+        kinds = {"group": ids.common_type(sheet, group, None if sheet.types else "string")} | kinds
+    elif roles.is_membership:
+        kinds, batches = {"group": pa.int64()} | kinds, batches.by_task(_a_group_each)
     times = _time_reading(sheet, batches, roles, options) if "time" in roles.positions else None
     loops = not (roles.is_membership or roles.two_sided)
-    rules = _Rules(kinds, times, sheet.types is None, loops, batches.engine.is_lazy)
+    rules = _Rules(
+        kinds, missing, options.separator, times, sheet.types is None, loops, batches.engine.is_lazy
+    )
     scanned = batches.map(rules.apply).cached()
     tally = sum(scanned.map(lambda part: part[1]).folded(add).collect(), Tally())
     kept = tally.kept
@@ -76,28 +94,45 @@ def scan_sheet(sheet: Sheet, roles: Roles, options: ReadOptions) -> Scan:
     return Scan(rows, [*kinds.values()][-1], tally, axis, time_format)
 
 
+def _a_group_each(task: int, batches: Iterator[Batch]) -> Iterator[Batch]:
+    """Where each row lists a group's members."""
+    first = task << 32
+    for batch in batches:
+        groups = np.arange(first, first := first + len(batch.columns["member"]))
+        yield replace(batch, columns=batch.columns | {"group": pa.array(groups)})
+
+
 def _time_reading(
     sheet: Sheet, batches: Parcels[Batch], roles: Roles, options: ReadOptions
 ) -> TimeReading:
-    at, column = roles.positions["time"], batches.map(_times)
-    if (clock := roles.positions.get("clock")) is not None:
-        sample = [f"{row[at]} {row[clock]}".strip() for row in sheet.sample() if row[at]]
-        return time_reading(ids.TEXT, sample, options, column)
+    at, column = roles.positions["time"], batches.map(lambda batch: _times(batch.columns))
+    if parts := {role: at for role, at in roles.positions.items() if role in TIME_PARTS}:
+        rows, parts = [row for row in sheet.sample() if row[at]], parts | {"time": at}
+        texts = {
+            role: pa.array([row[at] for row in rows], pa.string()) for role, at in parts.items()
+        }
+        return time_reading(ids.TEXT, _times(texts).to_pylist(), options, column)
     if sheet.types is None or sheet.holds_text(at):
         return time_reading(ids.TEXT, sheet.values(at), options, column)
     return time_reading(sheet.types[at], [], options, column)
 
 
-def _times(batch: Batch) -> pa.Array:
-    if "clock" not in batch.columns:
-        return batch.columns["time"]
-    date, clock = (batch.columns[role].cast(pa.string()) for role in ("time", "clock"))
-    return pc.binary_join_element_wise(date, clock.fill_null(""), " ")
+def _times(columns: Mapping[str, pa.Array]) -> pa.Array:
+    """As one text, where the time is spread over several columns."""
+    times = columns["time"]
+    for part, (mark, default) in TIME_PARTS.items():
+        if part in columns or (default and "month" in columns):
+            text = columns[part].cast(pa.string()).fill_null("") if part in columns else default
+            times = pc.binary_join_element_wise(times.cast(pa.string()), text, mark)
+    return times if times is columns["time"] else pc.ascii_trim(times, " ")
 
 
 @dataclass(frozen=True)
 class _Rules:
     id_types: dict[str, pa.DataType]
+    #: By the role of each end, the words that stand for no node.
+    missing: dict[str, list[str]]
+    separator: str | None
     times: TimeReading | None
     is_text: bool
     drops_self_loops: bool
@@ -105,15 +140,22 @@ class _Rules:
 
     def apply(self, batch: Batch) -> tuple[dict[Status, pa.Table], Tally]:
         """The batch's events by their status, which is their unit of time, and its tally."""
+        unsplit: Unsplit = {}
+        for role in self.missing:
+            quick = {role: ids.if_plain_numbers(batch.columns[role], self.id_types[role])}
+            batch = replace(batch, columns=batch.columns | quick)
+            batch, whole = one_id_each(batch, role, self.separator)
+            unsplit |= whole
         columns, faults = {}, {} if batch.ragged is None else {Status.RAGGED: batch.ragged}
         for role, kind in self.id_types.items():
-            columns[role], found = ids.converted(batch.columns[role], kind, self.is_text)
+            missing = self.missing.get(role, ())
+            columns[role], found = ids.converted(batch.columns[role], kind, self.is_text, missing)
             faults |= {fault: rows | faults.get(fault, False) for fault, rows in found.items()}
         if self.drops_self_loops:
             faults[Status.SELF_LOOP] = mask(pc.equal(columns["src"], columns["dst"]))
         status = np.zeros(len(next(iter(columns.values()))), np.int8)
         if self.times:
-            instants, status[:] = self.times.convert(_times(batch))
+            instants, status[:] = self.times.convert(_times(batch.columns))
             columns["time"], faults[Status.BAD_TIME] = pa.array(instants), instants == NO_TIME
         if "weight" in batch.columns:
             weights, _ = numbers_in(batch.columns["weight"])
@@ -124,7 +166,8 @@ class _Rules:
         if batch.marked is not None:
             no_event = np.isin(status[batch.marked], _PRECEDENCE[:3])
             status[batch.marked] = np.where(no_event, Status.COMMENT, Status.MARKED)
-        return self._sorted_out(pa.table(columns), status, batch)
+        events, tally = self._sorted_out(pa.table(columns), status, batch)
+        return events, replace(tally, unsplit=unsplit)
 
     def _sorted_out(
         self, table: pa.Table, status: Array, batch: Batch
@@ -157,6 +200,14 @@ def refuse_bad_rows(scan: Scan, source: str, options: ReadOptions) -> None:
             f"{counts[Status.MARKED]:,} line(s) of {source} start with # or % like comments, yet "
             f"read as events:{scan.tally.quote([Status.MARKED])}\n"
             "Drop them with `comments='yes'`, or keep them with `comments='no'`."
+        )
+    if (lacking := counts[Status.NO_ID]) > _MOST_MISSING * counts.total() and not (
+        options.skip_bad_rows and counts[scan.tally.kept]
+    ):
+        raise InputError(
+            f"{lacking:,} of the {counts.total():,} rows of {source} lack an id:"
+            f"{scan.tally.quote([Status.NO_ID])}\nCheck `columns` and `missing`, or leave them out "
+            "with `skip_bad_rows=True`."
         )
     if not faults or (options.skip_bad_rows and counts[scan.tally.kept]):
         return

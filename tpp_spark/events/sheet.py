@@ -35,6 +35,11 @@ class Batch:
 
         return cls(columns, line, file)
 
+    def take(self, rows: Array) -> "Batch":
+        columns = {role: column.take(rows) for role, column in self.columns.items()}
+        masks = (None if mask is None else mask[rows] for mask in (self.ragged, self.marked))
+        return Batch(columns, lambda row: self.line(int(rows[row])), self.file, *masks)
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -52,6 +57,8 @@ class Sheet:
     text_columns: frozenset[int] = frozenset()
     #: About how many rows there are, where that is known before they are read.
     size: float = 0
+    #: Whether the format itself says that its ids are of two kinds.
+    two_sided: bool = False
     details: dict[str, Any] = field(default_factory=dict)
 
     def label(self, position: int) -> str:

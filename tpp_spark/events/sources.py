@@ -9,7 +9,7 @@ from tpp_spark.errors import InputError
 from tpp_spark.events.delimited import delimited_sheet
 from tpp_spark.events.infer.head import Head, read_head
 from tpp_spark.events.json_lines import is_json, json_sheet
-from tpp_spark.events.location import example, find_files, with_partitions
+from tpp_spark.events.location import example, find_files, with_partitions, with_time_from_name
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sheet import Sheet, frame_sheet
 from tpp_spark.storage.files import TABLE, Listing
@@ -17,25 +17,29 @@ from tpp_spark.storage.files import TABLE, Listing
 
 def open_sheet(engine: Engine, source: Any, options: ReadOptions) -> Sheet:
     """A file, folder, glob, `table:NAME` or DataFrame. A file's content decides its format."""
-    if hasattr(type(source), "sparkSession"):
-        return frame_sheet(engine.external().frame(source))
-    if isinstance(source, str) and source.startswith(TABLE):
-        return frame_sheet(engine.external().table(source.removeprefix(TABLE)), format="table")
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike) and not os.fspath(source).startswith(TABLE):
         listing = find_files(engine, os.fspath(source))
         if head := read_head(example(listing), options.encoding):
-            return text_sheet(engine, listing, head, options)
+            sheet = _text_sheet(engine, listing, head, options)
+        else:
+            from tpp_spark.events.typed import parquet_sheet  # It imports Arrow's Parquet library.
 
-    from tpp_spark.events import typed  # It imports Arrow's Parquet library.
-
-    if isinstance(source, str | os.PathLike):
-        return typed.parquet_sheet(engine, listing)
+            sheet = parquet_sheet(engine, listing)
+        return with_time_from_name(sheet, listing) if options.time_from_name else sheet
+    if options.time_from_name:
+        raise InputError("`time_from_name` is for files.")
+    if hasattr(type(source), "sparkSession"):
+        return frame_sheet(engine.external().frame(source))
+    if isinstance(source, str):
+        return frame_sheet(engine.external().table(source.removeprefix(TABLE)), format="table")
     if hasattr(source, "columns") and hasattr(source, "__arrow_c_stream__"):
-        return typed.memory_sheet(engine, source)
+        from tpp_spark.events.typed import memory_sheet
+
+        return memory_sheet(engine, source)
     raise InputError(f"Give a path, a DataFrame or an Arrow table, not a {type(source).__name__}.")
 
 
-def text_sheet(engine: Engine, listing: Listing, head: Head, options: ReadOptions) -> Sheet:
+def _text_sheet(engine: Engine, listing: Listing, head: Head, options: ReadOptions) -> Sheet:
     if is_json(head):
         sheet = json_sheet(engine, listing, head)
     else:

@@ -5,20 +5,52 @@ import re
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from tpp_spark.engine.parcels import Parcels
 from tpp_spark.errors import InputError
+from tpp_spark.events.cells import bytes_of
 from tpp_spark.events.time import NO_TIME
 from tpp_spark.kernels.jit import Array
 
 Formats = tuple[str, ...]
 
-_CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S %z")
+_LOCAL_CLOCKS = ("%H:%M:%S", "%H:%M", "%H:%M:%S.%f", "%I:%M:%S %p", "%I:%M %p", "%I:%M:%S.%f %p")
+_CLOCKS = (*_LOCAL_CLOCKS, *(f"{clock} %z" for clock in _LOCAL_CLOCKS))
 _NAMED_MONTHS = [
     date.replace("%b", month)
-    for date in ("%d %b %Y", "%b %d, %Y", "%b %d %Y", "%d-%b-%Y", "%d-%b-%y", "%a, %d %b %Y")
+    for date in (
+        "%d %b %Y",
+        "%b %d, %Y",
+        "%b %d %Y",
+        "%d-%b-%Y",
+        "%d-%b-%y",
+        "%Y-%b-%d",
+        "%d %b %y",
+    )
     for month in ("%b", "%B")
 ]
+#: The zones that mail may name, and a few more that have one meaning.
+_ZONES = {
+    "+0000": "UTC?|GMT|Z",
+    "+0100": "CET",
+    "+0200": "CEST",
+    "-0400": "EDT",
+    "-0500": "EST|CDT",
+    "-0600": "CST|MDT",
+    "-0700": "MST|PDT",
+    "-0800": "PST",
+}
+#: Substitutions that bring the habits of mail, git, JavaScript and databases to the formats below.
+_TIDYING = {
+    r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +| *\(.*\)$": "",
+    r" +": " ",
+    r"[ -](\d\d)\.(\d\d)\.(\d\d)(\.\d+|\b)( |$)": r" \1:\2:\3\4\5",
+    r"(:\d\d:\d\d):(\d{3})": r"\1.\2",
+    r"(\d)([AP]M)": r"\1 \2",
+    r" (?:GMT|UTC)([-+]\d)": r" \1",
+    **{rf" (?:{names})\b": f" {offset}" for offset, names in _ZONES.items()},
+}
 _NUMERIC = [
     separator.join(order)
     for separator in "/.-"
@@ -40,7 +72,7 @@ _READINGS = [
     _with_clocks(*_NAMED_MONTHS),
     ("%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y"),
     ("%Y%m%dT%H%M%S%z", "%Y%m%dT%H%M%S"),
-    ("%a %b %d %H:%M:%S %z %Y", "%a %b %d %H:%M:%S %Y", "%d/%b/%Y:%H:%M:%S %z"),
+    ("%b %d %H:%M:%S %z %Y", "%b %d %H:%M:%S %Y %z", "%b %d %H:%M:%S %Y", "%d/%b/%Y:%H:%M:%S %z"),
 ]
 
 _JAVA_LETTERS = {
@@ -82,6 +114,16 @@ def _stated_format(pattern: str) -> str:
             "'dd/MM/yyyy HH:mm', where MM is the month and mm the minute."
         )
     return form
+
+
+def tidied(texts: pa.Array) -> pa.Array:
+    """Plain numbers with slashes, as spreadsheets write dates, need none of it."""
+    if not np.isin(
+        bytes_of(texts)[0], np.frombuffer(b"0123456789/: ", np.uint8), kind="table"
+    ).all():
+        for pattern, replacement in _TIDYING.items():
+            texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return texts
 
 
 def instants(texts: pa.Array, formats: Formats) -> Array:

@@ -28,8 +28,7 @@ EVENTS = (Status.EVENT, Status.EVENT_MS, Status.EVENT_US, Status.EVENT_NS)
 #: For each kind of bad row, what is wrong with it and the option that may help.
 FAULTS = {
     **dict.fromkeys(EVENTS, ("a time in another unit than the rest", "`time_unit`")),
-    Status.RAGGED: ("the wrong number of fields", "`delimiter`, `multiline`"),
-    Status.NO_ID: ("a missing id", "`columns`"),
+    Status.RAGGED: ("the wrong number of fields or broken JSON", "`delimiter`, `multiline`"),
     Status.UNDECODABLE: ("an id that is not UTF-8", "`encoding='latin-1'`"),
     Status.NOT_INTEGER: ("an id that is not a plain 64-bit integer", "`id_type='string'`"),
     Status.INEXACT_ID: ("a floating-point id that is fractional or too large to be exact", ""),

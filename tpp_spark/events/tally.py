@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from tpp_spark.events.cells import by_size
+from tpp_spark.events.id_lists import Unsplit
 from tpp_spark.events.ids import hashes_of
 from tpp_spark.events.status import EVENTS, Status
 from tpp_spark.events.time import DAY, STEP
@@ -70,6 +71,7 @@ class Tally:
     #: The first few rows of each status, as a message quotes them.
     examples: list[tuple[Status, str]] = field(default_factory=list)
     checksum: int = 0
+    unsplit: Unsplit = field(default_factory=dict)
 
     @classmethod
     def of(cls, events: pa.Table, status: Status = Status.EVENT, sealed: bool = False) -> Tally:
@@ -88,7 +90,8 @@ class Tally:
         seen = Counter(status for status, _ in self.examples)
         further = [example for example in other.examples if seen[example[0]] < EXAMPLES]
         total = (self.checksum + other.checksum) % 2**64
-        return Tally(self.counts + other.counts, times, self.examples + further, total)
+        unsplit = other.unsplit | self.unsplit
+        return Tally(self.counts + other.counts, times, self.examples + further, total, unsplit)
 
     @property
     def kept(self) -> Status:

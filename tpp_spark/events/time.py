@@ -102,7 +102,7 @@ class TimeAxis:
     """How a log counts time.
 
     `unit` is what a plain number means on a calendar: "s", "ms", "us" or "ns" since the epoch,
-    "years", or None where the log holds dates and not numbers.
+    "years", a spreadsheet's "serial" days, or None where the log holds dates and not numbers.
     """
 
     kind: Kind
@@ -184,7 +184,7 @@ class TimeAxis:
         prefixes = {"s": "", "ms": "milli", "us": "micro", "ns": "nano"}
         if self.unit in prefixes:
             return f"Unix {prefixes[self.unit]}seconds"
-        return self.unit or "dates"
+        return "serial dates" if self.unit == "serial" else self.unit or "dates"
 
     def _unit_length(self) -> Fraction | None:
         return UNIT_LENGTHS.get("steps" if self.kind == "steps" else self.unit or "")

@@ -25,7 +25,7 @@ from tpp_spark.progress import step
 if TYPE_CHECKING:
     from tpp_spark.events.log import EventLog
 
-HUBS = 5
+HUBS = FIRST_EVENTS = 5
 MOST_STRETCHES = 16
 #: A log looks directed if this share of its links has events both ways.
 _ANSWERED = 0.25
@@ -58,6 +58,7 @@ def inspect(log: EventLog, blocks: int | None) -> dict[str, Any]:
     hubs = sorted((hub for share in shares for hub in share["hubs"]), key=lambda h: (-h[0], h[1]))
     answered = sum(share.get("answered", 0) for share in shares) / 2 / max(links, 1)
     facts = log.summary() | {
+        "first_events": log.first_events(FIRST_EVENTS),
         "nodes": sum(degrees.values()),
         "links": links,
         "repeats": log.count - links,

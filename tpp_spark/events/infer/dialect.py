@@ -94,8 +94,8 @@ def sniff_dialect(lines: list[str], options: ReadOptions) -> Dialect:
 
 def _stated(delimiter: str) -> str:
     delimiter = _SPELT.get(delimiter.lower(), delimiter)
-    if len(delimiter) != 1 or delimiter in '"\\\r\n':
-        raise InputError(f"`delimiter` takes one character, 'tab' or 'space', not {delimiter!r}.")
+    if re.search(r'["\\\r\n]', delimiter):
+        raise InputError(f"`delimiter` can't hold quotes, backslashes or line ends: {delimiter!r}.")
     return delimiter
 
 
@@ -113,7 +113,7 @@ def _sniff_delimiter(text: str) -> str:
 
     from clevercsv import Detector  # slow to import, and most files leave no doubt
 
-    found = Detector().detect(text, delimiters=candidates)
+    found = Detector().detect(text.replace("\0", " "), delimiters=candidates)
     if found is None or found.delimiter not in candidates:
         choices = " or ".join(repr(candidate) for candidate in candidates)
         raise InputError(f"Fields could be separated by {choices}. Say which with `delimiter`.")

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from tpp_spark.errors import InputError
-from tpp_spark.events.lines import decompressed
+from tpp_spark.events.compression import MAX_EXPANSION, decompressed
 from tpp_spark.storage import files
 
 _HEAD_BYTES = 2**18
@@ -29,8 +29,12 @@ def read_head(file: files.File, encoding: str | None) -> Head | None:
     shown = files.display(file.uri)
     with decompressed(file.uri, stored := files.open_file(file.uri)) as stream:
         data, expansion = stream.read(_HEAD_BYTES), 1.0
-        if not stream.seekable() and file.size > _HEAD_BYTES and files.is_local(file.uri):
-            expansion = (len(data) + len(stream.read(_MEASURED_BYTES))) / stored.tell()
+        size, read_ahead = len(data), stored.tell()
+        # While it expands too much, reading on leads to a refusal before any work starts.
+        while not stream.seekable() and (more := len(stream.read(_MEASURED_BYTES))):
+            expansion = (size := size + more) / stored.tell()
+            if expansion < MAX_EXPANSION and stored.tell() > read_ahead:
+                break
     if data.startswith(_PARQUET_MAGIC):
         return None
     # The standard library's reader of byte-order marks; nothing in it is particular to JSON.

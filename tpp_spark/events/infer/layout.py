@@ -6,10 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tpp_spark.errors import InputError
-from tpp_spark.events.infer.dialect import COMMENT_MARKS, SURE_COMMENT, Dialect, sniff_dialect
-from tpp_spark.events.infer.guessing import is_time_of_day
-from tpp_spark.events.infer.names import end_columns
+from tpp_spark.events.infer.dialect import (
+    BLANKS,
+    COMMENT_MARKS,
+    SURE_COMMENT,
+    Dialect,
+    sniff_dialect,
+)
+from tpp_spark.events.infer.guessing import Timelike, counts_rows, is_time_of_day, timelike
+from tpp_spark.events.infer.names import end_columns, time_columns
 from tpp_spark.events.infer.roles import stated_names
+from tpp_spark.events.infer.units import is_number
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sheet import SAMPLE_ROWS, Sample
 
@@ -27,6 +34,7 @@ class Layout:
     #: The titles and the header. They are dropped wherever they occur, since files repeat them.
     preamble: list[str]
     sample: Sample
+    two_sided: bool = False
 
 
 def find_layout(head: list[str], options: ReadOptions) -> Layout:
@@ -35,6 +43,8 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
     body = _without_comments(lines, options)
     if not body:
         raise InputError("The input holds no events, only comments or empty rows.")
+    if re.match("%+MatrixMarket", lines[0], re.IGNORECASE):
+        return _matrix_market(lines)
     dialect = sniff_dialect(body, options)
     parsed = dialect.records(body) if dialect.multiline else [dialect.cells(line) for line in body]
     rows = [row for row in parsed if any(row)] or [[""]]
@@ -57,7 +67,21 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
         preamble = lines[: at + 1]
     dropped = [dialect.cells(line) for line in preamble]
     sample = [row for row in sample if row not in dropped][:SAMPLE_ROWS]
-    return Layout(dialect, width, _fitted(names, sample, width), preamble, sample)
+    if names and len(names) < width:
+        is_quoted = all(line.startswith('"') for line in lines[at : at + 2])
+        names = _widened(names, sample, is_quoted, options)
+    return Layout(dialect, width, names, preamble, sample)
+
+
+def _matrix_market(lines: list[str]) -> Layout:
+    """Below the comments comes the matrix's size, and then a row for each entry."""
+    dialect, body = Dialect(BLANKS), [line for line in lines if not line.startswith("%")]
+    if "coordinate" not in lines[0].lower() or len(body) < 2:
+        raise InputError("This Matrix Market file lists no coordinates. Write a sparse matrix.")
+    size, *rows = map(dialect.cells, body[:SAMPLE_ROWS])
+    names = ["src", "dst", "value", *[""] * len(rows[0])][: len(rows[0])]
+    sample = [row for row in rows if len(row) == len(names)]
+    return Layout(dialect, len(names), names, body[:1], sample, len(set(size[:2])) > 1)
 
 
 def _without_comments(lines: list[str], options: ReadOptions) -> list[str]:
@@ -133,9 +157,33 @@ def _has_values(cells: list[str], shapes: dict[int, str]) -> bool:
     )
 
 
-def _fitted(names: list[str] | None, sample: Sample, width: int) -> list[str] | None:
-    """`names` if they line up with the rows. R, for one, gives its first column no name."""
-    if names is None or len(names) >= width:
+def _widened(
+    names: list[str], sample: Sample, is_quoted: bool, options: ReadOptions
+) -> list[str] | None:
+    """A short header names the first columns, or else all but R's row names. None if neither."""
+    if not sample:
         return names
-    surplus = [cell for row in sample for cell in row[len(names) :] if cell]
-    return names + [""] * (width - len(names)) if all(map(is_time_of_day, surplus)) else None
+    columns, padding = (
+        [list(c) for c in zip(*sample, strict=True)],
+        [""] * (len(sample[0]) - len(names)),
+    )
+    surplus = [cell for column in columns[len(names) :] for cell in column if cell]
+    if all(map(is_time_of_day, surplus)):
+        return names + padding
+    if any(all(map(is_time_of_day, column)) for column in columns[1:]):
+        return None  # A space between date and time has shifted the columns.
+    time = time_columns(names)[:1]
+    in_place, shifted = (timelike(columns[time[0] + by]) if time else Timelike.NO for by in (0, 1))
+    if len(padding) == 1 and len(set(columns[0])) == len(sample):
+        is_numbered = counts_rows(columns[0]) and columns[0][0] == "1"
+        if shifted >= max(in_place + 1, Timelike.CALENDAR_NUMBERS) or (
+            shifted >= in_place and (is_quoted or (is_numbered and len(sample) > 20))
+        ):
+            return padding + names
+        if in_place <= shifted and (not options.columns or stated_names(options.columns)):
+            raise InputError(
+                "The header has one name too few, so the first column may hold row names. Give "
+                "the roles in order: `columns='_,src,dst,time'` or `columns='src,dst,time'`."
+            )
+    is_in_place = in_place >= Timelike.CALENDAR_NUMBERS or all(map(is_number, surplus))
+    return names + padding if is_in_place else None

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Sequence
 
-_SOURCES = "src source from sender origin caller u head tail follower"
-_TARGETS = "dst dest destination target tgt to recipient receiver callee v i tail head followee"
+_SOURCES = "src source from sender origin caller calling u head tail follower actor payer rater"
+_TARGETS = (
+    "dst dest destination target tgt to recipient recipients receiver receivers callee called v i "
+    "tail head followee payee ratee"
+)
 _USERS = "user customer buyer shopper visitor viewer listener reader reviewer member author"
 _ITEMS = "item product movie sku asin song track artist book video article business page ad"
 #: Words that may stand beside a role's name without changing it, as in FromNodeId.
 _FILLERS = {"id", "ids", "idx", "index", "node", "vertex", "name", "key", "uid"}
 _PEOPLE = {"user", "account", "address", "addr", "email", "ip", "person", "author", "number"}
 _WEIGHTS = {"weight", "amount", "value", "count", "rating", "score", "stars", "quantity", "price"}
+_NO_NODES = {"date", "time", "year", "valid", "port", "type", "label", "weight", "amount"}
 _ORDINALS = (("1", "2"), ("0", "1"), ("a", "b"), ("i", "j"), ("x", "y"), ("left", "right"))
 
 #: Names for the time column. A later rank counts only if no earlier one is there.
@@ -18,6 +22,7 @@ _TIME_RANKS = (
     r"time|timestamp|ts|t|datetime|(event|unix|epoch)(time|timestamp|ts)|epoch|unix|when",
     r"date|dt|sent|created|(sent|created|occurred|event|creation)(at|on|date|time|utc)",
     r"step|timestep|tick|period|round|snapshot|year|month|week|day|.*(timestamp|datetime)",
+    r"onset|(start|begin|started)(at|date|time)?|relationshipdate(utc)?",
 )
 
 
@@ -47,6 +52,8 @@ def end_columns(names: Sequence[str]) -> tuple[int, int] | None:
         if pairs:
             return pairs[0] if len({frozenset(pair) for pair in pairs}) == 1 else None
     spelt = [words(name) for name in names]
+    if qualified := _qualified_ends(spelt):
+        return qualified[0] if len(set(map(frozenset, qualified))) == 1 else None
     twins = [
         (at, spelt.index([*name[:-1], second]))
         for at, name in enumerate(spelt)
@@ -59,6 +66,26 @@ def end_columns(names: Sequence[str]) -> tuple[int, int] | None:
     # In home,away,score1,score2 the twins are not the ends, and only their place shows it.
     before = [name for name in names[: min(twins[0])] if _core(name) and not time_columns([name])]
     return twins[0] if not before or set(spelt[twins[0][0]]) & (_PEOPLE | _FILLERS) else None
+
+
+def _qualified_ends(spelt: list[list[str]]) -> list[tuple[int, int]]:
+    """Columns that differ only in their role's word, as source_forum and target_forum do."""
+    return [
+        (at, spelt.index(other))
+        for at, name in enumerate(spelt)
+        for place, word in enumerate(name)
+        if word in _SOURCES.split() and _NO_NODES.isdisjoint(name)
+        for target in _TARGETS.split()
+        if target != word and (other := [*name[:place], target, *name[place + 1 :]]) in spelt
+    ]
+
+
+def says_date(name: str) -> bool:
+    return bool(re.search("date|datum|fecha|sent|created", name.lower()))
+
+
+def says_steps(name: str) -> bool:
+    return bool(re.fullmatch(r"t|.*(step|tick|round|snapshot|period|second|frame).*", name.lower()))
 
 
 def time_columns(names: Sequence[str]) -> list[int]:
@@ -74,7 +101,7 @@ def is_weight(name: str) -> bool:
 
 def says_direction(source: str) -> bool:
     """Whether a column of this name can only hold the one who acts."""
-    return bool(_called([source], "from sender caller follower payer"))
+    return bool(_called([source], "from sender caller calling follower payer actor"))
 
 
 def are_two_sided(first: str, second: str) -> bool:

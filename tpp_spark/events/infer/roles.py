@@ -1,17 +1,15 @@
 """Which column plays which role: as `columns` says, or as the names show."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
-import pyarrow as pa
-
-from tpp_spark.errors import InputError, spelt
+from tpp_spark.errors import InputError
 from tpp_spark.events.infer import names
 from tpp_spark.events.infer.guessing import (
-    calendar_columns,
     guess_positions,
     holds_dates,
-    is_time_of_day,
 )
+from tpp_spark.events.infer.time_columns import TIME_PARTS, time_beside, with_time_parts
 from tpp_spark.events.infer.units import is_number
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sheet import Sheet
@@ -20,7 +18,7 @@ _USAGE = (
     "`columns='src=NAME,dst=NAME,time=NAME'` by name, `columns='src,dst,time'` by position "
     "(_ skips a column), or `columns='group=NAME,member=NAME,time=NAME'` for a membership table"
 )
-_ROLE_SETS = ({"src", "dst"}, {"src", "dst", "weight"}, {"group", "member"})
+_ROLE_SETS = ({"src", "dst"}, {"src", "dst", "weight"}, {"group", "member"}, {"member"})
 
 
 @dataclass(frozen=True)
@@ -28,15 +26,26 @@ class Roles:
     """The position of `src` and `dst`, or of `group` and `member`, and perhaps of `time` and
     `weight`.
 
-    `clock` is the time of day where it has a column of its own beside the date.
+    Without a `group`, each row lists the members of one. TIME_PARTS may add to the time.
     """
 
     positions: dict[str, int]
     two_sided: bool
+    #: Whether the user named the time.
+    is_time_stated: bool = False
+
+    @property
+    def ends(self) -> dict[str, int]:
+        """The columns that hold nodes."""
+        return {r: self.positions[r] for r in ("src", "dst", "member") if r in self.positions}
+
+    def without_time(self) -> "Roles":
+        kept = {r: at for r, at in self.positions.items() if r not in ("time", *TIME_PARTS)}
+        return replace(self, positions=kept)
 
     @property
     def is_membership(self) -> bool:
-        return "group" in self.positions
+        return "member" in self.positions
 
 
 def stated_names(columns: str | None) -> list[str]:
@@ -46,19 +55,25 @@ def stated_names(columns: str | None) -> list[str]:
 
 def assign_roles(sheet: Sheet, options: ReadOptions, weight: str | None = None) -> Roles:
     """Give the sheet's columns their roles, or ask for `columns`. A model may know the `weight`."""
-    if sheet.width < 2:
+    if options.time_from_name:  # It is the last column.
+        own = replace(sheet, width=sheet.width - 1, names=sheet.names and sheet.names[:-1])
+        roles = assign_roles(own, options.model_copy(update={"time_from_name": False}), weight)
+        return Roles(roles.without_time().positions | {"time": own.width}, roles.two_sided, True)
+    if sheet.width < 2 and "member" not in (options.columns or ""):
         raise InputError(
             "The input has one column, and an event needs two ids. If its fields are separated "
             "by something unusual, name that with `delimiter`."
         )
     positions = _stated(sheet, options.columns) if options.columns else _found(sheet)
-    positions = _with_clock(sheet, positions)
-    if "group" in positions:
-        return Roles(positions, two_sided=False)
+    positions = with_time_parts(sheet, positions)
+    is_stated = "time" in re.findall(r"(?:^|,) *(\w+)", (options.columns or "").lower())
+    if "member" in positions:
+        return Roles(positions, False, is_stated)
     if weight in (sheet.names or []) and "weight" not in positions:
         positions["weight"] = _position(sheet, str(weight))
     by_name = names.are_two_sided(sheet.label(positions["src"]), sheet.label(positions["dst"]))
-    return Roles(positions, options.sides == "two" or (by_name and options.sides is None))
+    two_sided = options.sides == "two" if options.sides else by_name or sheet.two_sided
+    return Roles(positions, two_sided, is_stated)
 
 
 def _stated(sheet: Sheet, columns: str) -> dict[str, int]:
@@ -81,7 +96,7 @@ def _stated(sheet: Sheet, columns: str) -> dict[str, int]:
         )
     # Naming only the ends leaves the time to be found; by position, leaving it out means none.
     if "time" not in positions and "=" in columns:
-        return positions | _time_beside(sheet, list(positions.values()))
+        return positions | time_beside(sheet, list(positions.values()))
     return positions
 
 
@@ -95,7 +110,7 @@ def _weighed(sheet: Sheet, weight: int) -> dict[str, int]:
 
 def unused_weight(sheet: Sheet, positions: dict[str, int]) -> str | None:
     """A value of `columns` that would also read a column that looks like a weight."""
-    if "weight" in positions or "src" not in positions or "clock" in positions:
+    if "weight" in positions or "src" not in positions or positions.keys() & TIME_PARTS:
         return None
     for at in (at for at in range(sheet.width) if at not in positions.values()):
         if sheet.names and not names.is_weight(sheet.names[at]):
@@ -136,50 +151,7 @@ def _found(sheet: Sheet) -> dict[str, int]:
             f"Cannot tell which of these columns hold the two ends of an event: {_listed(sheet)}. "
             f"Use {_USAGE}."
         )
-    return {"src": ends[0], "dst": ends[1]} | _time_beside(sheet, list(ends))
-
-
-def _time_beside(sheet: Sheet, taken: list[int]) -> dict[str, int]:
-    """The time column among those not taken, by name or else by content; perhaps none."""
-    free = [at for at in range(sheet.width) if at not in taken]
-    found = [free[at] for at in names.time_columns([sheet.label(at) for at in free])]
-    if not found and sheet.types:
-        kinds = sheet.types
-        found = [
-            at for at in free if pa.types.is_timestamp(kinds[at]) or pa.types.is_date(kinds[at])
-        ]
-    if not found and free:
-        found = calendar_columns(sheet, free)
-    if len(found) > 1:
-        src, dst, time = (sheet.label(at) for at in (*taken[:2], found[0]))
-        raise InputError(
-            f"The time could be in {' or '.join(sheet.label(at) for at in found)}. Say which, "
-            f"for example with {spelt(columns=f'src={src},dst={dst},time={time}')}"
-        )
-    return {"time": found[0]} if found else {}
-
-
-def _with_clock(sheet: Sheet, positions: dict[str, int]) -> dict[str, int]:
-    """Pair a column of dates with its column of times of day, whichever was taken for the time."""
-    if "time" not in positions:
-        return positions
-    time = positions["time"]
-    free = [at for at in range(sheet.width) if at not in positions.values()]
-
-    def holds_clock(at: int) -> bool:
-        values = sheet.values(at) if sheet.holds_text(at) else []
-        return bool(values) and all(map(is_time_of_day, values))
-
-    dates = [free[at] for at in names.time_columns([sheet.label(at) for at in free])]
-    if len(dates) == 1 and holds_clock(time):
-        return positions | {"time": dates[0], "clock": time}
-    # A named column of 00:03:20 may be a call's length, so only an unnamed one is joined.
-    unnamed = time + 1 in free and not (sheet.names and sheet.names[time + 1])
-    if unnamed and holds_clock(time + 1):
-        values = sheet.values(time)
-        if not any(":" in value or value.replace(".", "", 1).isdigit() for value in values):
-            return positions | {"clock": time + 1}
-    return positions
+    return {"src": ends[0], "dst": ends[1]} | time_beside(sheet, list(ends))
 
 
 def _listed(sheet: Sheet) -> str:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from tpp_spark.errors import InputError
+from tpp_spark.events.infer.names import says_date, says_steps
 from tpp_spark.events.time import UNIT_LENGTHS, TimeAxis
 
 #: Each Unix unit with the size below which a number is taken to be in it. A thousandfold step
@@ -14,6 +15,8 @@ YEARS = range(1800, 2101)
 NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 
 _PLAUSIBLE_SECONDS = (3e8, 4.2e9)  # 1979 to 2103
+#: As a spreadsheet numbers its days: 1950 to 2064, and 1990 to 2035.
+_SERIAL_DAYS, _RECENT_DAYS = (18_264, 60_000), (32_874, 49_310)
 _DIGIT_FORMATS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _NUMBER = re.compile(NUMBER, re.ASCII)
 
@@ -44,8 +47,8 @@ def digit_format(numbers: list[int]) -> str | None:
     return form if dates > 0.7 * len(numbers) else None
 
 
-def settle_unit(scale: str, first: int, median: int, last: int, whole: bool) -> str:
-    """The unit of numbers that, read in the Unix unit `scale`, gave these instants."""
+def settle_unit(scale: str, first: int, median: int, last: int, whole: bool, name: str) -> str:
+    """The unit of the column `name`, which gave these instants in the Unix unit `scale`."""
     low, middle, high = (float(at / UNIT_LENGTHS[scale]) for at in (first, median, last))
     if looks_like_unix(middle):
         return scale
@@ -53,5 +56,12 @@ def settle_unit(scale: str, first: int, median: int, last: int, whole: bool) -> 
         raise InputError(
             f"Times such as {middle:.0f} are too large for steps, and as Unix times they are not "
             "between 1979 and 2103. Say what they count with `time_unit` s, ms, us, ns or steps."
+        )
+    if says_date(name) and _SERIAL_DAYS[0] <= middle <= _SERIAL_DAYS[1]:
+        return "serial"
+    if not says_steps(name) and _RECENT_DAYS[0] <= low <= high <= _RECENT_DAYS[1]:
+        raise InputError(
+            f"Times such as {middle:g} may be a spreadsheet's dates. Say what they count: "
+            "`time_unit='serial'` or `time_unit='steps'`."
         )
     return "years" if whole and low in YEARS and high in YEARS else "steps"
