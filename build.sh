@@ -10,7 +10,7 @@ Usage: ./build.sh TARGET
   install        create .venv, with .venv/bin/tpp
   demo           generate a network, and predict its links on both engines, in out/demo
   test           lint, type-check and test; further arguments go to pytest
-  test-cluster   the slow tests: a real cluster, kills, S3, Spark 3.5, Connect, installs
+  test-cluster   the slow tests: clusters, YARN, kills, stores, Spark 3.5, Connect, installs
   dist           build the wheel and what spark-submit ships, in dist/
   lock           pin the dependencies of setup.cfg in requirements.lock (needs uv)
 USAGE
@@ -121,11 +121,13 @@ dist() {
 }
 
 test_cluster() {
-    [[ -x .venv/seaweedfs/bin/weed ]] || type -P weed >/dev/null ||
-        conda_forge .venv/seaweedfs seaweedfs ||
-        fail "The S3 tests need SeaweedFS: put its weed, or micromamba to install it, on PATH."
+    for package in seaweedfs python=3.12 python=3.13 openjdk=21; do
+        [[ -d .venv/tools/${package/=/} ]] || conda_forge ".venv/tools/${package/=/}" $package ||
+            fail "These tests install $package from conda-forge: put micromamba on PATH."
+    done
+    [[ -d .venv/tools/azurite ]] || npm install --silent --prefix .venv/tools/azurite azurite
     dist
-    PATH="$PATH:$PWD/.venv/seaweedfs/bin" pytest tests/cluster "$@"
+    pytest tests/cluster "$@"
 }
 
 lock() {

@@ -127,3 +127,20 @@ def test_ids_stay_text_in_the_terminal(capsys):
     terminal.table("Ids", ["id"], [["[red]x[/red] :smile:"], ["\x1b[2J\x9b\u202e\nnext"], ["Zoë"]])
     shown = [line.strip() for line in capsys.readouterr().out.splitlines()]
     assert shown[-3:] == ["[red]x[/red] :smile:", r"\x1b[2J\x9b\u202e\nnext", "Zoë"]
+
+
+def test_a_status_file_tells_how_a_run_ended(cli, monkeypatch):
+    def ended(*arguments, status):
+        cli("generate", "--out", "e.csv", *arguments, "--status-file=s.json", status=status)
+        printed = cli("status", "s.json", status=status)
+        return printed.out + printed.err
+
+    assert "did not end" in cli("status", "s.json", status=1).err
+    assert "Done" in ended("--events", 9, status=0)
+    assert "up to date" in ended("--events", 9, status=0)
+    assert "--overwrite" in ended("--events", 10, status=2)
+    assert "usage" in ended("--no-such-option", status=2)
+    monkeypatch.setattr("tpp_spark.events.generator.generate", lambda *_: 1 / 0)
+    assert "ZeroDivisionError" in ended("--events", 10, "--overwrite", status=1)
+    assert "never replaced" in cli("inspect", "e.csv", "--status-file", "e.csv").err
+    assert "not a status file" in cli("status", "e.csv", status=2).err

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -19,6 +20,10 @@ ROOT = Path(__file__).resolve().parents[2]
 DIST = ROOT / "dist"
 TPP = Path(sys.executable).with_name("tpp")
 SPARK_BIN = Path(pyspark.__file__).with_name("bin")
+TOOLS = ROOT / ".venv/tools"
+HADOOP = next(SPARK_BIN.with_name("jars").glob("hadoop-client-api-*")).stem.rpartition("-")[2]
+# Without this capability, root too is held to file permissions.
+OBEYING_PERMISSIONS = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 LOOPBACK = "127.0.0.1"
 PATIENCE_SECONDS = 600
 
@@ -114,6 +119,32 @@ def ivy_settings(folder, resolver):
     return path
 
 
+def with_package(folder, coordinates):
+    """Settings that have Spark fetch a jar, from Maven Central alone."""
+    central = ivy_settings(folder, '<ibiblio name="central" m2compatible="true"/>')
+    return {"spark.jars.packages": coordinates, "spark.jars.ivySettings": central}
+
+
+def documented(language, holding):
+    """The block of code on the operations page that holds this text."""
+    blocks = re.findall(
+        rf"```{language}\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.S
+    )
+    return next(block for block in blocks if holding in block)
+
+
+def site(folder, settings):
+    """A folder like that in which the documented lines run, with sizes for one small machine."""
+    (folder / "conf").mkdir()
+    for name, target in {"dist": DIST, "jobs": DIST / "jobs"}.items():
+        (folder / name).symlink_to(target)
+    small = {f"spark.{role}.memory": "1g" for role in ("driver", "executor")}
+    lines = [f"{key} {value}\n" for key, value in (small | settings).items()]
+    shipped = (DIST / "conf/cluster.properties").read_text()
+    (folder / "conf/cluster.properties").write_text(shipped + "".join(lines))
+    return folder
+
+
 def rows(table, filesystem=None):
     found = pq.read_table(table, filesystem=filesystem).to_pylist()
     assert found
@@ -124,9 +155,9 @@ def manifest(folder):
     return json.loads((folder / "manifest.json").read_text())
 
 
-def new_environment(folder, *requirements, unlock=()):
+def new_environment(folder, *requirements, unlock=(), python=sys.executable):
     """A virtual environment at the locked versions, but for the packages in `unlock`."""
-    run(sys.executable, "-m", "venv", folder)
+    run(python, "-m", "venv", folder)
     pins = (ROOT / "requirements.lock").read_text().splitlines()
     constraints = folder / "constraints.txt"
     constraints.write_text("\n".join(pin for pin in pins if pin.split("==")[0] not in unlock))

@@ -108,3 +108,14 @@ def test_an_in_process_run_that_is_stopped_loses_nothing(local, stop, tmp_path):
     assert (manifest(out), rows(out / "links")) == (before, local.links)
     run(*small)
     assert os.listdir(out.parent) == ["links"]
+
+
+def test_a_run_in_another_container_leaves_a_live_claim_alone(rerun, tmp_path):
+    command, out, expected = rerun
+    log = tmp_path / "first.log"
+    with started(*command, EARLIER, log=log) as first:
+        wait_until(lambda: "Starting Spark" in log.read_text(), first)
+        contained = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc"]
+        assert "Another run is writing" in run(*contained, *command, LATER, status=2)
+        assert first.wait() == 0
+    assert_whole(out, {EARLIER: expected[EARLIER]})

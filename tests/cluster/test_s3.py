@@ -4,9 +4,11 @@ import json
 import secrets
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from pyarrow import fs
 
+import tpp_spark as tpp
 from tests.cluster import harness
 from tests.cluster.harness import LOOPBACK, SPARK_BIN, TPP, TRAINING, rows, run, started
 
@@ -25,7 +27,13 @@ def store(tmp_path_factory, local):
         for service in ("master", "volume", "filer", "s3")
         for protocol in ("", ".grpc")
     }
-    server = ["weed", "server", "-s3", f"-dir={folder}", f"-s3.config={folder / 's3.json'}"]
+    server = [
+        harness.TOOLS / "seaweedfs/bin/weed",
+        "server",
+        "-s3",
+        f"-dir={folder}",
+        f"-s3.config={folder / 's3.json'}",
+    ]
     server += [f"-ip={LOOPBACK}", f"-ip.bind={LOOPBACK}", "-master.telemetry=false"]
     server += ["-master.volumeSizeLimitMB=64", "-volume.max=50", "-s3.port.iceberg=0"]
     server += [f"-{name}.localSocket={folder / name}.sock" for name in ("filer", "s3")]
@@ -50,7 +58,6 @@ def store(tmp_path_factory, local):
 
 
 def spark_settings(folder, endpoint):
-    (hadoop,) = SPARK_BIN.with_name("jars").glob("hadoop-client-api-*.jar")
     s3a = {
         "endpoint": endpoint,
         "endpoint.region": REGION,
@@ -59,12 +66,8 @@ def spark_settings(folder, endpoint):
         "secret.key": SECRET_KEY,
         "aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
     }
-    return {f"spark.hadoop.fs.s3a.{name}": value for name, value in s3a.items()} | {
-        "spark.jars.packages": f"org.apache.hadoop:hadoop-aws:{hadoop.stem.rpartition('-')[2]}",
-        "spark.jars.ivySettings": harness.ivy_settings(
-            folder, '<ibiblio name="central" m2compatible="true"/>'
-        ),
-    }
+    jar = harness.with_package(folder, f"org.apache.hadoop:hadoop-aws:{harness.HADOOP}")
+    return {f"spark.hadoop.fs.s3a.{name}": value for name, value in s3a.items()} | jar
 
 
 def objects(store, prefix):
@@ -132,3 +135,24 @@ def test_a_failed_run_clears_up_although_spark_has_stopped(store):
     wrong = ["--columns", "src=nobody,dst=dst,time=time"]
     assert "nobody" in run(*census, *wrong, *harness.conf_flags(store.conf), status=2)
     assert objects(store, "lake/failed") == {}
+
+
+def test_the_documented_crontab(store, local, tmp_path):
+    events = pd.read_csv(local.events).set_axis(["sender", "recipient", "sent_at"], axis=1)
+    events.to_csv(tmp_path / "events.csv", index=False)
+    store.client.create_dir("analytics")
+    fs.copy_files(
+        str(tmp_path / "events.csv"),
+        "analytics/events/all.csv",
+        destination_filesystem=store.client,
+    )
+    nightly = (harness.ROOT / "conf/nightly.toml").read_text()
+    conf = "".join(f'"{key}" = "{value}"\n' for key, value in store.conf.items())
+    (tmp_path / "nightly.toml").write_text(f"{nightly}\n[conf]\n{conf}")
+    for line in harness.documented("crontab", "tpp").splitlines():
+        command = line.split(maxsplit=5)[5].replace(r"\%", "%").replace("/etc/tpp", str(tmp_path))
+        run("sh", "-c", command.replace("date -u", "date -u -d 2023-12-01"))
+    options = {"as_of": "2023-12-01", "columns": "src,dst,time", "id_type": "string"}
+    model = tpp.train("links", events, horizon="14d", window="1y", **options)
+    expected = tpp.score(model, events, top_k=20, **options).itertuples(index=False, name=None)
+    assert rows("analytics/links/2023-12-01/links", store.client) == sorted(expected)

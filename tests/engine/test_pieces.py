@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -24,3 +28,34 @@ def test_equal_values_give_equal_bytes():
     one = {"a": shared, "b": shared, "ids": ids[1:]}
     other = {"a": np.arange(5), "b": np.arange(5), "ids": pa.array(["bo", "cy"])}
     assert list(pieces.pack([(3, one)], task=1)) == list(pieces.pack([(3, other)], task=1))
+
+
+SHUFFLED_BYTES = """
+import hashlib
+import tpp_spark as tpp
+from tpp_spark.engine.in_process import InProcess
+from tpp_spark.engine.spark import pieces
+
+def exchange(self, senders, count, exchange=InProcess.exchange):
+    for sender in senders:
+        for rows in pieces.pack(sender.collect(), 0):
+            print(hashlib.sha256(rows.serialize()).hexdigest())
+    return exchange(self, senders, count)
+
+InProcess.exchange = exchange
+events = tpp.generate(600).astype({"src": str, "dst": str})
+tpp.census(events, directed=True, blocks=2)
+tpp.predict("links", events, horizon="1y", explain=True, blocks=2)
+"""
+
+
+def test_a_task_that_runs_again_shuffles_the_same_bytes():
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", SHUFFLED_BYTES],
+            env=os.environ | {"PYTHONHASHSEED": seed, "MALLOC_PERTURB_": seed},
+        ).split()
+        for seed in ("1", "2")
+    )
+    assert len(first) > 100
+    assert first == second

@@ -27,9 +27,23 @@ def test_the_graphframes_jar_is_resolved(spark):
     assert graphframes.graph_frame(spark.range(3), edges).find("(a)-[]->(b)").count() == 2
 
 
-@pytest.mark.parametrize(("spark_version", "build"), [("3.5.7", "3_2.12"), ("4.1.0", "4_2.13")])
-def test_jar_coordinates_follow_spark(spark_version, build):
-    assert f":graphframes-spark{build}:" in graphframes.coordinates(spark_version)
+@pytest.mark.parametrize(
+    ("core", "jar"),
+    [
+        ("2.12-3.5.7", "3_2.12:0.11.0"),
+        ("2.13-3.5.7", "3_2.13:0.11.0"),
+        ("2.13-4.1.0", "4_2.13:0.12.3"),
+    ],
+)
+def test_jar_coordinates_follow_the_installed_spark(tmp_path, monkeypatch, core, jar):
+    (tmp_path / "jars").mkdir()
+    (tmp_path / f"jars/spark-core_{core}.jar").touch()
+    monkeypatch.setenv("SPARK_HOME", str(tmp_path))
+    assert graphframes.coordinates() == f"io.graphframes:graphframes-spark{jar}"
+
+
+def test_a_running_spark_names_the_same_jar(spark):
+    assert graphframes.coordinates(spark) == graphframes.coordinates()
 
 
 @pytest.mark.parametrize(

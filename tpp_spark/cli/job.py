@@ -34,9 +34,10 @@ NOT_SETTINGS = {
     "max_cells",
     "out",
     "overwrite",
+    "status_file",
     "threads",
 }
-INPUTS = ("model", "events", "nodes", "exclude", "pairs", "attributes")
+INPUTS = ("model", "events", "nodes", "exclude", "pairs", "attributes", "file")
 SMALL_LOG_BYTES = 8 << 20
 
 Draft = TypeVar("Draft")

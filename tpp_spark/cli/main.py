@@ -11,7 +11,8 @@ from tpp_spark import __version__
 from tpp_spark.cli import describing, predicting, studying, terminal
 from tpp_spark.cli.flags import as_flags
 from tpp_spark.cli.help import Command
-from tpp_spark.cli.running import Report, command
+from tpp_spark.cli.running import Failed, Report, command
+from tpp_spark.cli.status import status, status_file_in, write_status
 from tpp_spark.errors import AlreadyDone, InputError
 
 COMMANDS: dict[str, list[Callable[..., Report]]] = {
@@ -21,6 +22,7 @@ COMMANDS: dict[str, list[Callable[..., Report]]] = {
         predicting.train,
         predicting.score,
         predicting.features,
+        status,
     ],
     "Describe a network": [
         describing.inspect,
@@ -59,13 +61,23 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command and exit: 0 done, 2 bad input or usage, 1 anything else."""
     # A scheduler's SIGTERM then removes scratch files, as Ctrl-C does.
     callers = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    arguments, code, message = sys.argv[1:] if arguments is None else arguments, 1, "It failed."
+    found = {"status_file": status_file_in(arguments)}  # The command adds its parsed options.
     try:
-        app(arguments, prog_name="tpp")
+        app(arguments, prog_name="tpp", obj=found)
     except AlreadyDone as done:
-        terminal.say(str(done))
-        sys.exit(0)
+        code, message = 0, str(done)
+        terminal.say(message)
     except InputError as error:
-        terminal.error(as_flags(str(error)))
-        sys.exit(2)
+        code, message = 2, as_flags(str(error))
+        terminal.error(message)
+    except Failed as failure:
+        message = str(failure)
+    except SystemExit as ended:
+        code = int(ended.code or 0)
+        message = {0: "Done.", 2: "Wrong usage; see the driver's log."}.get(code, "It was stopped.")
     finally:
         signal.signal(signal.SIGTERM, callers)
+        if path := found["status_file"]:
+            write_status(path, code, message)
+    sys.exit(code)

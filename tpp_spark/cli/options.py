@@ -96,4 +96,7 @@ class RunOptions(BaseModel):
         ge=1,
         description="Split the nodes into this many blocks. It changes speed and memory only.",
     )
+    status_file: str | None = Field(
+        default=None, description="Also write the exit status to this URI, for `tpp status`."
+    )
     seed: int = Field(default=0, ge=0, description="The seed of whatever is sampled.")

@@ -30,6 +30,10 @@ _PANELS: dict[type[BaseModel], str] = {ReadOptions: "Reading", RunOptions: "Runn
 _CAUSE = re.compile(r"^(?:Caused by)?[: ]*([\w.]+(?:Error|Exception)\b.*)", re.MULTILINE)
 
 
+class Failed(Exception):
+    """An error that is not the input's fault, and that has been reported."""
+
+
 def command(function: Callable[..., Report]) -> Callable[..., None]:
     """Adapt `function(job, ...)` to Typer, with an option for each field of its settings models."""
     _, *declared = inspect.signature(function).parameters.values()
@@ -49,6 +53,7 @@ def command(function: Callable[..., Report]) -> Callable[..., None]:
     common = [one for one in as_options(RunOptions, _PANELS[RunOptions]) if one.name not in taken]
 
     def invoke(context: typer.Context, **options: Any) -> None:
+        context.ensure_object(dict).update(options)
         validated(RunOptions, options)
         check_times(options)
         arguments = {one.name: options[one.name] for one in own}
@@ -101,11 +106,10 @@ def _job(name: str, options: Mapping[str, Any], conf: Mapping[str, str]) -> Iter
             raise InputError(redact(str(error), conf)) from None
         except Exception:
             details = job.log_file.read_text(errors="replace") + traceback.format_exc()
-            _report_failure(redact(details, conf))
-            raise typer.Exit(1) from None
+            raise Failed(_report_failure(redact(details, conf))) from None
 
 
-def _report_failure(details: str) -> None:
+def _report_failure(details: str) -> str:
     summary = (_CAUSE.findall(details) or details.splitlines())[-1][:400]
     if "OutOfMemoryError" in details:
         summary += "\nSpark ran out of memory: raise --blocks, or its driver or executor memory."
@@ -116,3 +120,4 @@ def _report_failure(details: str) -> None:
     else:  # A scheduler keeps what we print, but not our files.
         print(terminal.plain(details, keep="\n\t").plain, file=sys.stderr)
     terminal.error(summary)
+    return summary

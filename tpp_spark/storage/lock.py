@@ -4,24 +4,26 @@ A run writes a claim file and then lists the claims: if it sees only its own, th
 It keeps the file fresh while it works, so the claim of a killed run expires by itself.
 """
 
+import hashlib
 import os
 import random
 import socket
+import sys
 import threading
 import time
 import uuid
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
 
 from tpp_spark.errors import InputError
 from tpp_spark.storage import files
 
 HEARTBEAT_SECONDS = 3.0
 EXPIRY_SECONDS = 45.0
-
-_HOST = f"{zlib.crc32(socket.gethostname().encode()):08x}"
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def claim(out: str, prefix: str) -> Iterator[Claim]:
 def _acquire(out: str, prefix: str) -> str:
     first_seen: dict[str, int] = {}
     while True:
-        mine = f"{prefix}{_HOST}-{os.getpid()}-{uuid.uuid4().hex[:12]}"
+        mine = f"{prefix}{_process_space()}-{os.getpid()}-{uuid.uuid4().hex[:12]}"
         _touch(mine)
         claims = {uri: files.modified_ns(uri) for uri in files.starting_with(prefix)}
         if list(claims) == [mine]:
@@ -88,15 +90,22 @@ def _touch(uri: str) -> None:
         stream.write(b"A run of tpp-spark has begun to write here.\n")
 
 
+def _process_space() -> str:
+    """The same for processes that see each other's ids. Containers may share all else."""
+    if sys.platform != "linux":
+        space = f"{socket.gethostname()} {psutil.boot_time()}"
+    else:
+        try:
+            boot = Path("/proc/sys/kernel/random/boot_id").read_text()
+            space = f"{socket.gethostname()} {boot} {os.readlink('/proc/self/ns/pid')}"
+        except OSError:
+            space = uuid.uuid4().hex
+    return hashlib.sha256(space.encode()).hexdigest()[:16]
+
+
 def _has_exited(owner: str) -> bool:
-    host, process, _ = owner.split("-")
-    if host != _HOST:
-        return False
-    try:
-        os.kill(int(process), 0)  # Signal 0 only asks whether the process exists.
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    return False
+    space, process, _ = owner.split("-")
+    return space == _process_space() and not psutil.pid_exists(int(process))
 
 
 def _busy(out: str) -> InputError:

@@ -120,6 +120,10 @@ def use_remote(store: Store) -> None:
     _remote = store
 
 
+def has_remote() -> bool:
+    return _remote is not _LOCAL
+
+
 def store_of(uri: str) -> Store:
     return _LOCAL if uri.startswith("file:") else _remote
 

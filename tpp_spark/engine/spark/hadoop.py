@@ -100,13 +100,22 @@ class HadoopStore(Store):
                 replacing = self._gateway.new_array(self._fs.Options.Rename, 1)
                 replacing[0] = self._fs.Options.Rename.OVERWRITE
                 context = self._fs.FileContext.getFileContext(system.getUri(), self._conf)
-                context.rename(old, new, replacing)
+                context.rename(system.makeQualified(old), system.makeQualified(new), replacing)
             elif scheme in _UPLOADING and system.exists(new):
                 self._fs.FileUtil.copy(system, old, system, new, True, True, self._conf)
             else:
-                system.delete(new, False)
+                # Such as Azure and dbfs:, where a rename may refuse to replace a file. The old one
+                # steps aside, so that a kill loses nothing.
+                aside = self._fs.Path(new.getParent(), f".{new.getName()}.replaced")
+                if replaces := system.exists(new):
+                    system.delete(aside, False)
+                    system.rename(new, aside)
                 if not system.rename(old, new):
+                    if replaces:
+                        system.rename(aside, new)
                     raise OSError(f"{source} could not be renamed")
+                if replaces:
+                    system.delete(aside, False)
 
     def delete(self, uri: str) -> None:
         with self._at(uri) as (system, path):

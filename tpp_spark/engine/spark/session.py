@@ -54,6 +54,7 @@ def has_site_settings(master: str | None, conf: Mapping[str, str]) -> bool:
     places = {"HADOOP_CONF_DIR", "SPARK_CONF_DIR", "SPARK_HOME", "SPARK_REMOTE", "YARN_CONF_DIR"}
     return (
         not places.isdisjoint(os.environ)
+        or is_submitted()
         or is_running()
         or not (master or "local").startswith("local")
         or any("fs." in key for key in conf)
@@ -175,5 +176,5 @@ def _why_no_start(output: str, settings: Mapping[str, str]) -> str:
     causes = [line.strip(": ") for line in _CAUSE.findall(output) if " WARN " not in line]
     return (
         f"Spark did not start: {(causes or [output.strip()])[0][:300]}\n"
-        "Check --master and --conf, and that Java 17 or 21 is on PATH or in JAVA_HOME."
+        "Check `master` and `conf`, and the Java on PATH or in JAVA_HOME: 17, or 21 for Spark 4."
     )
