@@ -1,8 +1,7 @@
-"""Each contender reads the same file on the same cores.
+"""Contenders on one machine. Each reads the same file, on the same cores.
 
-It does its timed work and returns a function that gives the answer in a common form: triangles
-by node id, or the rows (src, dst or nothing, score) of each node's top 10. Those on Spark write
-their result as files; those on one machine only hold it in memory.
+It does its timed work, holds the result in memory, and returns a function that gives the answer in
+a common form: triangles by node id, or the rows (src, score, perhaps dst) of each node's top 10.
 """
 
 import heapq
@@ -14,8 +13,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
-from pyspark.sql import DataFrame, SparkSession, Window
-from pyspark.sql import functions as F
 
 import tpp_spark as tpp
 
@@ -24,13 +21,20 @@ CORES = len(os.sched_getaffinity(0))
 K = 10
 
 
-def _written(result: DataFrame, out: Path, *columns: str) -> Answer:
-    result.write.mode("overwrite").parquet(str(out))
-    return lambda: pd.read_parquet(out, columns=list(columns))
+@cache
+def cn_model() -> tpp.Model:
+    events = pd.DataFrame({"src": [1, 2], "dst": [2, 3], "time": [0, 1]})
+    return tpp.train("links", events, method="cn", horizon=1)
 
 
-def _edges(spark: SparkSession, path: Path) -> DataFrame:
-    return spark.read.parquet(str(path)).select("src", "dst")
+def our_census(path: Path) -> Answer:
+    profiles = tpp.census(path, columns="src,dst").profiles
+    return lambda: profiles[["id", "p5"]]
+
+
+def our_top(path: Path) -> Answer:
+    best = tpp.score(cn_model(), path, top_k=K)
+    return lambda: best[["src", "score", "dst"]]
 
 
 def _arrays(path: Path) -> tuple[np.ndarray, np.ndarray, int]:
@@ -51,82 +55,14 @@ def _networkit_graph(path: Path):
     return networkit, graph
 
 
-def our_census(spark: SparkSession, path: Path, out: Path) -> Answer:
-    return _written(tpp.census(_edges(spark, path)).profiles, out, "id", "p5")
-
-
-def graphframes_census(spark: SparkSession, path: Path, out: Path) -> Answer:
-    from graphframes import GraphFrame
-    from pyspark import StorageLevel
-
-    edges = _edges(spark, path)
-    nodes = edges.select(F.explode(F.array("src", "dst")).alias("id")).distinct()
-    counted = GraphFrame(nodes, edges).triangleCount(StorageLevel.MEMORY_AND_DISK_DESER)
-    return _written(counted, out, "id", "count")
-
-
-def graphx_census(spark: SparkSession, path: Path, out: Path) -> Answer:
-    """Through the JVM. GraphX loads text, so the edges are converted beforehand, untimed."""
-    jvm, context = spark._jvm, spark.sparkContext._jsc.sc()
-    graphx, memory = (
-        jvm.org.apache.spark.graphx,
-        jvm.org.apache.spark.storage.StorageLevel.MEMORY_ONLY(),
-    )
-    graph = graphx.GraphLoader.edgeListFile(
-        context, str(as_text(path)), True, CORES, memory, memory
-    )
-    tag = getattr(jvm.scala.reflect, "ClassTag$").__getattr__("MODULE$").Int()
-    graphx.lib.TriangleCount.runPreCanonicalized(graph, tag, tag).vertices().saveAsTextFile(
-        str(out)
-    )
-    parts = out.glob("part-*")
-    return lambda: pd.DataFrame(
-        [
-            map(int, line.strip("()").split(","))
-            for part in parts
-            for line in part.read_text().split()
-        ]
-    )
-
-
-def as_text(path: Path) -> Path:
-    text = path.with_suffix(".txt")
-    if not text.exists():
-        pd.read_parquet(path, columns=["src", "dst"]).to_csv(
-            text, sep=" ", header=False, index=False
-        )
-    return text
-
-
-def sql_census(spark: SparkSession, path: Path, out: Path) -> Answer:
-    """Edges point to the end of higher degree; the ends' lists are broadcast and intersected."""
-    edges = _edges(spark, path)
-    degrees = edges.select(F.explode(F.array("src", "dst")).alias("id")).groupBy("id").count()
-    upward = (
-        edges.join(F.broadcast(degrees.toDF("src", "s")), "src")
-        .join(F.broadcast(degrees.toDF("dst", "d")), "dst")
-        .selectExpr("if(s <= d, src, dst) AS a", "if(s <= d, dst, src) AS b")
-    )
-    lists = upward.groupBy("a").agg(F.collect_list(F.col("b").cast("int")).alias("x")).cache()
-    closed = (
-        lists.select("a", "x", F.explode("x").alias("b"))
-        .join(F.broadcast(lists.toDF("b", "y")), "b")
-        .selectExpr("a", "b", "array_intersect(x, y) AS third")
-        .where("size(third) > 0")
-    )
-    credits = closed.selectExpr("size(third) AS n", "posexplode(concat(array(a, b), third))")
-    counts = credits.groupBy(F.col("col").alias("id")).agg(F.expr("sum(if(pos < 2, n, 1)) AS n"))
-    return _written(counts, out, "id", "n")
-
-
-def networkit_census(spark: SparkSession, path: Path, out: Path) -> Answer:
+def networkit_census(path: Path) -> Answer:
     networkit, graph = _networkit_graph(path)
     clustering = networkit.centrality.LocalClusteringCoefficient(graph, turbo=True).run().scores()
     degree = np.array(networkit.centrality.DegreeCentrality(graph).run().scores())
     return lambda: _by_id(np.array(clustering) * degree * (degree - 1) / 2)
 
 
-def graphblas_census(spark: SparkSession, path: Path, out: Path) -> Answer:
+def graphblas_census(path: Path) -> Answer:
     """Two masked products of the lower triangle, after ordering the nodes by degree."""
     import graphblas
 
@@ -144,39 +80,7 @@ def graphblas_census(spark: SparkSession, path: Path, out: Path) -> Answer:
     return lambda: _by_id(triangles)
 
 
-def our_top(spark: SparkSession, path: Path, out: Path) -> Answer:
-    with tpp.cache_scope():
-        best = tpp.score(_cn_model(spark), spark.read.parquet(str(path)), top_k=K)
-        return _written(best, out, "src", "score", "dst")
-
-
-@cache
-def _cn_model(spark: SparkSession) -> tpp.Model:
-    events = spark.createDataFrame([(1, 2, 0), (2, 3, 1)], "src long, dst long, time long")
-    return tpp.train("links", events, method="cn", horizon=1)
-
-
-def sql_top(spark: SparkSession, path: Path, out: Path) -> Answer:
-    """Partitioned by source and joined to broadcast lists, so that no two-path is shuffled."""
-    edges = _edges(spark, path).selectExpr("int(src) AS src", "int(dst) AS dst")
-    arcs = edges.union(edges.select("dst", "src")).repartition(16 * CORES, "src").cache()
-    lists = arcs.groupBy("src").agg(F.collect_list("dst")).toDF("via", "far")
-    pairs = (
-        arcs.toDF("src", "via")
-        .join(F.broadcast(lists), "via")
-        .select("src", F.explode("far").alias("dst"))
-        .where("src != dst")
-        .groupBy("src", "dst")
-        .agg(F.count("*").alias("score"))
-        .join(F.broadcast(arcs), ["src", "dst"], "left_anti")
-    )
-    rank = F.row_number().over(Window.partitionBy("src").orderBy(F.desc("score"), "dst"))
-    return _written(
-        pairs.withColumn("rank", rank).where(f"rank <= {K}"), out, "src", "score", "dst"
-    )
-
-
-def networkit_top(spark: SparkSession, path: Path, out: Path) -> Answer:
+def networkit_top(path: Path) -> Answer:
     """Node by node, since its list of all pairs takes 400 bytes a pair."""
     networkit, graph = _networkit_graph(path)
     finder = networkit.linkprediction.MissingLinksFinder(graph)
@@ -189,7 +93,7 @@ def networkit_top(spark: SparkSession, path: Path, out: Path) -> Answer:
     return lambda: pd.DataFrame(rows)
 
 
-def sparse_dot_topn_top(spark: SparkSession, path: Path, out: Path) -> Answer:
+def sparse_dot_topn_top(path: Path) -> Answer:
     """[A I] times [A; -n(A + I)], which leaves out linked pairs. Its ties fall anyhow."""
     from scipy import sparse
     from sparse_dot_topn import sp_matmul_topn
@@ -205,19 +109,117 @@ def sparse_dot_topn_top(spark: SparkSession, path: Path, out: Path) -> Answer:
     return lambda: pd.DataFrame({"src": best.row, "score": best.data})
 
 
+def igraph_census(path: Path) -> Answer:
+    import igraph
+
+    src, dst, nodes = _arrays(path)
+    graph = igraph.Graph(nodes, np.c_[src, dst])
+    clustering, degree = graph.transitivity_local_undirected(mode="zero"), np.array(graph.degree())
+    return lambda: _by_id(np.array(clustering) * degree * (degree - 1) / 2)
+
+
+def _duckdb(path: Path, query: str) -> Answer:
+    import duckdb
+
+    settings = {"threads": CORES, "memory_limit": "12GB", "temp_directory": f"{path}.spill"}
+    with duckdb.connect(config=settings) as database:
+        database.read_parquet(str(path)).select("src::int AS src, dst::int AS dst").create("edges")
+        found = database.sql(query).df()
+    return lambda: found
+
+
+def duckdb_census(path: Path) -> Answer:
+    """The self-join, with edges that point to the end of higher degree."""
+    return _duckdb(
+        path,
+        """WITH degrees AS (
+            SELECT id, count(*) AS d FROM (SELECT unnest([src, dst]) AS id FROM edges) GROUP BY id
+        ), up AS MATERIALIZED (
+            SELECT if(s.d <= t.d, src, dst) AS a, if(s.d <= t.d, dst, src) AS b
+            FROM edges JOIN degrees s ON s.id = src JOIN degrees t ON t.id = dst
+        )
+        SELECT id, count(*) FROM (
+            SELECT unnest([x.a, x.b, y.b]) AS id
+            FROM up x JOIN up y ON x.b = y.a JOIN up z ON z.a = x.a AND z.b = y.b
+        ) GROUP BY id""",
+    )
+
+
+def duckdb_top(path: Path) -> Answer:
+    return _duckdb(
+        path,
+        f"""WITH arcs AS MATERIALIZED (FROM edges UNION ALL SELECT dst, src FROM edges), pairs AS (
+            SELECT x.dst AS src, y.dst AS dst, count(*) AS score
+            FROM arcs x JOIN arcs y ON x.src = y.src AND x.dst <> y.dst GROUP BY ALL
+        )
+        SELECT src, score, dst FROM pairs ANTI JOIN arcs USING (src, dst)
+        QUALIFY row_number() OVER (PARTITION BY src ORDER BY score DESC, dst) <= {K}""",
+    )
+
+
+def _arcs(path: Path) -> np.ndarray:
+    """A direction for each edge by its time, and both for a third of them."""
+    src, dst, time = (column.to_numpy() for column in pq.read_table(path))
+    return np.r_[np.c_[src, dst][time % 3 != 0], np.c_[dst, src][time % 3 != 1]]
+
+
+def _connected(triads: list[int]) -> Answer:
+    """igraph counts in floating point, so the three vast types are not compared."""
+    return lambda: pd.DataFrame(enumerate(triads[3:]))
+
+
+def our_directed(path: Path) -> Answer:
+    found = tpp.census(pd.DataFrame(_arcs(path), columns=["src", "dst"]), directed=True)
+    return _connected(list(found.summary["triads"].values()))
+
+
+def our_undirected(path: Path) -> None:
+    _ = tpp.census(pd.DataFrame(_arcs(path), columns=["src", "dst"])).summary
+
+
+def igraph_directed(path: Path) -> Answer:
+    """It gives the 16 totals, and no node's positions."""
+    import igraph
+
+    return _connected(list(igraph.Graph(edges=_arcs(path), directed=True).triad_census()))
+
+
+def our_model(path: Path) -> None:
+    log = tpp.read_events(path)
+    tpp.score(tpp.train("links", log, horizon=1), log)
+
+
+def als_model(path: Path) -> None:
+    from implicit.als import AlternatingLeastSquares
+    from scipy import sparse
+    from threadpoolctl import threadpool_limits
+
+    src, dst, nodes = _arrays(path)
+    half = sparse.csr_matrix((np.ones(len(src), np.float32), (src, dst)), (nodes, nodes))
+    with threadpool_limits(1, "blas"):  # As implicit asks; it has threads of its own.
+        model = AlternatingLeastSquares(128, num_threads=CORES, random_state=0)
+        model.fit(links := half + half.T, show_progress=False)
+    model.recommend(np.arange(nodes), links, K)
+
+
 CONTENDERS = {
     "census": {
         "tpp-spark": our_census,
-        "graphframes": graphframes_census,
-        "graphx": graphx_census,
-        "sql": sql_census,
         "networkit": networkit_census,
         "graphblas": graphblas_census,
+        "igraph": igraph_census,
+        "duckdb": duckdb_census,
     },
     "top10": {
         "tpp-spark": our_top,
-        "sql": sql_top,
         "networkit": networkit_top,
         "sparse_dot_topn": sparse_dot_topn_top,
+        "duckdb": duckdb_top,
     },
+    "directed": {
+        "tpp-spark": our_directed,
+        "igraph": igraph_directed,
+        "undirected": our_undirected,
+    },
+    "model": {"tpp-spark": our_model, "als": als_model},
 }

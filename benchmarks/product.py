@@ -12,6 +12,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 import graphs
@@ -137,11 +138,10 @@ def startup(log: str) -> None:
 
 def cores(name: str) -> None:
     """The process is pinned, so that with one core the JVM gets no help from the other."""
-    contests = [f"census/{name}/", f"top10/{name}/", "--repeats=3"]
-    for pinned in ("0", "0,1"):
+    for pinned, work in product(("0", "0,1"), ("census", "top10", "model")):
         print(f"\nOn cores {pinned}:", flush=True)
         script = Path(__file__).with_name("compare.py")
-        subprocess.run(["taskset", "-c", pinned, sys.executable, script, *contests], check=True)
+        subprocess.run(["taskset", "-c", pinned, sys.executable, script, work, name], check=True)
 
 
 if __name__ == "__main__":

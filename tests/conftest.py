@@ -15,8 +15,9 @@ ON_CONNECT = MASTER.startswith("sc://")
 
 
 @pytest.fixture(scope="session")
-def spark():
-    conf = {} if ON_CONNECT else {"spark.driver.memory": "3g"}
+def spark(tmp_path_factory):
+    scratch = str(tmp_path_factory.mktemp("spark"))
+    conf = {} if ON_CONNECT else {"spark.driver.memory": "3g", "spark.local.dir": scratch}
     session = start_session(
         "tests",
         master=MASTER,

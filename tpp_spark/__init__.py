@@ -1,4 +1,4 @@
-"""Link and prominence prediction on Spark with triad position profiles.
+"""Link and prominence prediction, on a laptop or on Spark, with triad position profiles.
 
 The names of `tpp_spark.api` are available here. They load on first use, so that `tpp --help`
 and Spark's workers import only what they need.
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tpp_spark.api import *  # noqa: F403
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:

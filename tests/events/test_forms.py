@@ -21,7 +21,18 @@ CLEAN = b"src,dst,time\n1,2,10\n2,3,11\n"
 
 @pytest.mark.parametrize(
     "cell",
-    [f'"{B}, {C}"', f"{B};{C};", f'"{B},\n {C}"', f'"[""{B}"", ""{C}""]"', f'"{[B, C]}"'],
+    [
+        f'"{B}, {C}"',
+        f"{B};{C};",
+        f'"{B},\n {C}"',
+        f'"[""{B}"", ""{C}""]"',
+        f'"{[B, C]}"',
+        f'"{{{B},{C}}}"',
+        f"{B} {C}",
+        f"{B}|{C}",
+        f"['{B}' '{C}']",
+        f'"{B} (Bea), Cem <{C}>"',
+    ],
 )
 def test_each_recipient_gets_a_link(read, rows, cell):
     assert rows(read(f"from,to,time\n{A},{cell},1\n{B},{C},2\n")) == TO_EACH
@@ -39,9 +50,10 @@ def test_recipients_in_json_in_list_columns_and_far_down_a_file(read, rows, sess
     assert rows(read('{"u": 1, "v": [2, 3], "t": 5}\n')) == [(1, 2, 5), (1, 3, 5)]
 
 
-def test_the_name_before_an_address_may_hold_a_comma(read, rows):
+def test_the_name_before_an_address_is_no_part_of_the_id(read, rows):
     text = f"from\tto\tt\n{A}\tRoe, Bea <{B}>, Cem <{C}>\t1\n"
-    assert [row[1] for row in rows(read(text))] == [f"Cem <{C}>", f"Roe, Bea <{B}>"]
+    log = read(f"{text}Bea R. <{B}>\t{C}\t2\n{C}\tundisclosed-recipients:;\t3\n")
+    assert (rows(log), log.missing_ends) == (TO_EACH, 1)
 
 
 @pytest.mark.parametrize(
@@ -168,6 +180,22 @@ def test_an_empty_time_column_is_no_time(read, rows):
     assert rows(tpp.read_events(table)) == [(7, 8)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"from" "to" "time"\n"4" 7 8 2024-03-05 14:30:00\n"2" 7 9 2024-03-05 14:31:00\n',
+        "time from to\n2024-03-05 14:30:00 7 8\n2024-03-05 14:31:00 7 9\n",
+        "0,1,2\n7,8,1709649000\n7,9,1709649060\n",
+    ],
+)
+def test_headers_that_do_not_line_up(read, rows, text):
+    assert rows(read(text)) == [(7, 8, "2024-03-05T14:30:00Z"), (7, 9, "2024-03-05T14:31:00Z")]
+
+
+def test_konect_says_when_there_are_two_sides(read, rows):
+    assert rows(read("% bip unweighted\n1 1\n1 2\n"))[0] == ("column 1:1", "column 2:1")
+
+
 def test_matrix_market(read, rows):
     head = "%%MatrixMarket matrix coordinate real general\n% a comment\n"
     assert rows(read(f"{head}3 3 2\n1 2 0.5\n3 1 0.7\n")) == [(1, 2), (3, 1)]
@@ -179,77 +207,6 @@ def test_a_delimiter_of_several_characters(read, rows):
     assert [row[:2] for row in rows(read(text, delimiter="::"))] == [("a:1", "b"), ("b", "c")]
     with pytest.raises(InputError, match="--delimiter"):
         read(text)
-
-
-@pytest.mark.parametrize(
-    "date",
-    [
-        "Tue, 5 Mar 2024 07:30:00 -0700 (MST)",
-        "Tue, 05 Mar 2024 14:30:00 GMT",
-        "5 Mar 2024 09:30 EST",
-        "Tue Mar 5 15:30:00 2024 +0100",
-        "Tue Mar 05 14:30:00 +0000 2024",
-        "Tue Mar  5 06:30:00 PST 2024",
-        "Tue Mar 05 2024 15:30:00 GMT+0100 (Central European Standard Time)",
-        "Tuesday, March 5, 2024 2:30 PM",
-        "2024-03-05 15:30:00+01",
-        "2024-03-05 15:30:00.0000000 +01:00",
-        "2024-03-05 14:30:00,000",
-        "2024-03-05 15:30:00 CET",
-        "2024-03-05-14.30.00.000000",
-        "Mar  5 2024  2:30PM",
-        "Mar  5 2024  2:30:00:000PM",
-        "05-MAR-24 02.30.00.000000000 PM",
-        "05-MAR-24 03.30.00.000000 PM +01:00",
-        "45356.604166667",
-    ],
-)
-def test_dates_as_programs_print_them(read, rows, date):
-    assert rows(read(f"from\tto\tdate\n1\t2\t{date}\n")) == [(1, 2, "2024-03-05T14:30:00Z")]
-
-
-def test_numbers_that_may_be_serial_dates_ask(read, rows):
-    text = "from,to,time\n1,2,45356\n"
-    with pytest.raises(InputError, match="--time-unit serial"):
-        read(text)
-    assert rows(read(text, time_unit="serial")) == [(1, 2, "2024-03-05")]
-    assert rows(read(text.replace("time", "step"))) == [(1, 2, 45356)]
-
-
-@pytest.mark.parametrize(
-    ("names", "cells", "time"),
-    [
-        ("Day,Month,Year", "5,3,2024", "2024-03-05"),
-        ("year,month", "2024,3", "2024-03-01"),
-        ("year,month,day", "2024,Mar,5", "2024-03-05"),
-        ("year,month,day,hour,minute", "2024,3,5,14,30", "2024-03-05T14:30:00Z"),
-        ("year,month,day,time", "2024,3,5,14:30", "2024-03-05T14:30:00Z"),
-    ],
-)
-def test_a_time_in_several_columns(read, rows, names, cells, time):
-    text = f"src,dst,{names}\n1,2,{cells}\n"
-    assert (
-        rows(read(text)) == rows(tpp.read_events(pd.read_csv(io.StringIO(text)))) == [(1, 2, time)]
-    )
-
-
-@pytest.mark.parametrize(
-    ("names", "times"),
-    [
-        (["calls_2024-01.csv", "calls_2024-02.csv"], ["2024-01-01", "2024-02-01"]),
-        (["v2_20240131.txt", "v2_20240201.txt"], ["2024-01-31", "2024-02-01"]),
-        (["2024/01/31/part-0", "2024/02/01/part-0"], ["2024-01-31", "2024-02-01"]),
-        (["wave1.txt", "wave02.txt"], [1, 2]),
-    ],
-)
-def test_the_time_in_a_files_name(tmp_path, rows, session, names, times):
-    for node, name in enumerate(names):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(f"{node} 9\n")
-    log = tpp.read_events(tmp_path, time_from_name=True, spark=session)
-    assert rows(log) == [(0, 9, times[0]), (1, 9, times[1])]
-    with pytest.raises(InputError, match="time_from_name"):
-        tpp.evolution(tmp_path, period=1)
 
 
 def zipped(content, *others):

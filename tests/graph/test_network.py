@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 import tpp_spark as tpp
+from tpp_spark.engine.in_process import InProcess
 from tpp_spark.events import typed
 from tpp_spark.graph import numbering
 from tpp_spark.graph.blocks import EVENTS_PER_BLOCK, block_count
@@ -35,9 +36,12 @@ def test_codes_are_the_ranks_of_the_ids_across_shards_and_chunks(session, monkey
 
 
 def test_blocks_follow_cores_and_memory():
-    assert block_count(100, cores=64) == 1
-    assert block_count(10**6, cores=2) == 2
-    assert block_count(10**6, cores=64) == 16
-    assert [block_count(3 * EVENTS_PER_BLOCK, cores) for cores in (1, 2, 3)] == [3, 4, 3]
-    assert [block_count(10**7, 2, lists_pairs) for lists_pairs in (False, True)] == [2, 4]
-    assert block_count(30 * EVENTS_PER_BLOCK, cores=2) == 30
+    assert block_count(100, InProcess(64)) == 1
+    assert block_count(10**6, InProcess(2)) == 2
+    assert block_count(10**6, InProcess(64)) == 16
+    assert [block_count(3 * EVENTS_PER_BLOCK, InProcess(cores)) for cores in (1, 2, 3)] == [3, 4, 3]
+    assert [block_count(10**7, InProcess(2), lists_pairs) for lists_pairs in (False, True)] == [
+        2,
+        4,
+    ]
+    assert block_count(30 * EVENTS_PER_BLOCK, InProcess(2)) == 30

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from tpp_spark.engine.parcels import made
 from tpp_spark.graph import pair_tiles, tiles
 from tpp_spark.graph.history import post_events, receive_events
 from tpp_spark.graph.numbering import Ids
@@ -21,7 +22,7 @@ cases = pytest.mark.parametrize(("seed", "blocks"), [(s, b) for s in range(6) fo
 def deliver(mail):
     inboxes = defaultdict(list)
     for address, message in mail:
-        inboxes[int(address)].append(message)
+        inboxes[int(address)].append(made(message))
     return list(inboxes.values())
 
 

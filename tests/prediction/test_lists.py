@@ -270,3 +270,9 @@ def test_pairs_of_a_two_sided_log_may_be_written_as_its_events_are(session):
     model = tpp.train("links", log, horizon=2, method="popular")
     rows = collect(tpp.score(model, log, pairs=pd.DataFrame({"item": [0], "user": [1]})))
     assert [row[:2] for row in rows] == [("user:1", "item:0")]
+
+
+def test_with_direction_only_users_get_lists_and_attributes_may_name_their_side():
+    kinds = pd.DataFrame({"kind": [f"k{item % 6}" for item in range(120)], "item": range(120)})
+    found = tpp.predict("links", purchases(), horizon=2, directed=True, attributes=kinds)
+    assert set(found.scores.src.str[:4]) == {"user"}

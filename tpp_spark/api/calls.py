@@ -10,11 +10,12 @@ from typing import Annotated, Any, Literal, ParamSpec, TypeAlias, TypeVar
 
 from pydantic import ConfigDict, Field, SkipValidation, ValidationError, validate_call
 
-from tpp_spark.engine.caching import cache_scope
+from tpp_spark.engine.caching import call_scope
 from tpp_spark.engine.placement import Placement
 from tpp_spark.errors import InputError
 from tpp_spark.events import time
 from tpp_spark.events.log import EventLog
+from tpp_spark.events.narrowing import EVERYTHING, Needed
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.reading import read_events
 from tpp_spark.progress import journal, step
@@ -46,7 +47,7 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
         if "spark" in names and arguments and _is_session(arguments[0]):
             keywords["spark"], arguments = arguments[0], arguments[1:]  # type: ignore[assignment]
         try:
-            with cache_scope(), journal():
+            with call_scope(), journal():
                 return checked()(*arguments, **keywords)
         except ValidationError as invalid:
             raise _refusal(invalid, names) from None
@@ -75,6 +76,7 @@ def with_log(
     *tables: Any,
     graphframes: bool = False,
     weight: str | None = None,
+    needed: Needed = EVERYTHING,
 ) -> T:
     """Do the work on the log. `options` may choose the engine and say how to read the events."""
     options = dict(options)
@@ -96,7 +98,7 @@ def with_log(
         if isinstance(events, EventLog):
             return work(events if events.engine is engine else events.on(engine))
         with step("Reading events"):
-            log = read_events(engine, events, reading, weight)
+            log = read_events(engine, events, reading, weight, needed)
         return work(log)
 
     return placement.run(attempt)

@@ -18,6 +18,7 @@ from tpp_spark.api.calls import (
 from tpp_spark.api.results import Census, Evolution, Influence, Movement
 from tpp_spark.events import generator
 from tpp_spark.events.log import EventLog
+from tpp_spark.events.narrowing import Needed
 from tpp_spark.events.sources import short_name
 from tpp_spark.prediction import inspection
 from tpp_spark.progress import notes
@@ -108,7 +109,8 @@ def census(
 
         return Movement(profiles, lambda: summary, log.engine, page)
 
-    return with_log(work, events, options, graphframes=verify)
+    needed = Needed(as_of, window if period is None else None)
+    return with_log(work, events, options, graphframes=verify, needed=needed)
 
 
 @public
@@ -165,7 +167,7 @@ def influence(
         tables = link_influence.influence(log, log.interval(as_of, window), blocks)
         return Influence(**{name: log.engine.dataframe(rows) for name, rows in tables.items()})
 
-    return with_log(work, events, options)
+    return with_log(work, events, options, needed=Needed(as_of, window))
 
 
 @public

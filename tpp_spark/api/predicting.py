@@ -22,6 +22,7 @@ from tpp_spark.api.calls import (
 from tpp_spark.api.results import Evaluation, Prediction
 from tpp_spark.engine.placement import storage_uri
 from tpp_spark.events.log import EventLog
+from tpp_spark.events.narrowing import Needed
 from tpp_spark.events.sources import short_name
 from tpp_spark.learning.model import Model
 from tpp_spark.prediction import evaluate as evaluating
@@ -30,7 +31,7 @@ from tpp_spark.prediction import score as scoring
 from tpp_spark.prediction import tasks
 from tpp_spark.prediction import train as training
 from tpp_spark.prediction.methods import DEFAULT
-from tpp_spark.prediction.problem import Request
+from tpp_spark.prediction.requests import Request
 from tpp_spark.prediction.scorer import read_model
 from tpp_spark.prediction.settings import MAX_CELLS
 from tpp_spark.progress import notes
@@ -140,12 +141,12 @@ def train(
     settings, options = split_options(settings)
 
     def work(log: EventLog) -> Model:
-        return training.train(
-            tasks.problem_of(task, log, settings, blocks).with_attributes(attributes), method, as_of
-        )
+        problem = tasks.problem_of(task, log, settings, blocks, log.cutoff(as_of))
+        return training.train(problem.with_attributes(attributes), method, as_of)
 
+    needed = Needed(as_of, settings.get("window"))
     graphframes = tasks.needs_graphframes(task, method, **settings)
-    return with_log(work, events, options, attributes, graphframes=graphframes)
+    return with_log(work, events, options, attributes, graphframes=graphframes, needed=needed)
 
 
 @public
@@ -184,9 +185,8 @@ def score(
     )
 
     def work(log: EventLog) -> DataFrame:
-        problem = scoring.problem_for(fitted, log, blocks, **limits).with_attributes(
-            attributes, [fitted]
-        )
+        problem = scoring.problem_for(fitted, log, as_of, blocks, **limits)
+        problem = problem.with_attributes(attributes, [fitted])
         request = Request.read(log, top_k, explain, nodes, exclude, pairs)
         rows = scoring.score(problem, fitted, log.cutoff(as_of), request, other_network)
         return log.engine.dataframe(rows)
@@ -202,6 +202,7 @@ def score(
         pairs,
         graphframes=graphframes,
         weight=fitted.training.weight,
+        needed=Needed(as_of, fitted.settings.get("window")),
     )
 
 

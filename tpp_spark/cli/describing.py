@@ -67,12 +67,13 @@ def census(
     tpp census events.csv --out out/2024 --as-of 2025-01-01 --window 1y --format csv
     tpp census mail.csv --out out/monthly --directed --period 1mo
     """
+    from tpp_spark.events.narrowing import Needed
     from tpp_spark.triads import census as counting
 
     if verify:
         job.placement.needs_graphframes()
     with job.folder() as result:
-        log = job.read(reading)
+        log = job.read(reading, needed=Needed(as_of, window if period is None else None))
         with step("Counting triads"):
             found = counting.census(log, as_of, window, period, directed, verify, job.blocks)
         job.write_table(result, "profiles", found.profiles)
@@ -129,10 +130,11 @@ def influence(
 
     tpp influence events.csv --out out/influence
     """
+    from tpp_spark.events.narrowing import Needed
     from tpp_spark.triads import influence as link_influence
 
     with job.folder() as result:
-        log = job.read(reading)
+        log = job.read(reading, needed=Needed(as_of, window))
         tables = link_influence.influence(log, log.interval(as_of, window), job.blocks)
         for name, rows in tables.items():
             job.write_table(result, name, rows)

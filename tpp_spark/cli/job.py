@@ -12,6 +12,7 @@ from tpp_spark.engine.parcels import Engine, Rows
 from tpp_spark.engine.placement import Placement
 from tpp_spark.errors import InputError
 from tpp_spark.events.log import EventLog
+from tpp_spark.events.narrowing import EVERYTHING, Needed
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.reading import read_events
 from tpp_spark.events.sources import short_name
@@ -75,10 +76,12 @@ class Job:
         self.placement.small_data = is_small and self.command != "features"
         return found
 
-    def read(self, options: ReadOptions, weight: str | None = None) -> EventLog:
+    def read(
+        self, options: ReadOptions, weight: str | None = None, needed: Needed = EVERYTHING
+    ) -> EventLog:
         """Read the command's events, and say what was understood."""
         with step("Reading events"):
-            events = read_events(self.engine, self.sources["events"], options, weight)
+            events = read_events(self.engine, self.sources["events"], options, weight, needed)
         record("read", events.summary())
         log.info("Read %s", as_flags(events.describe()), extra={"keep": True})
         return events

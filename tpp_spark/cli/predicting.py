@@ -58,7 +58,7 @@ def predict(
     tpp predict prominence events.csv --out out/stars --horizon 1y --format csv
     """
     from tpp_spark.prediction import predict as predicting
-    from tpp_spark.prediction.problem import Request
+    from tpp_spark.prediction.requests import Request
     from tpp_spark.prediction.tasks import TASKS
 
     given = _prepared(job, task, method, settings)
@@ -140,14 +140,16 @@ def train(
     tpp train links events.csv --out model.json --horizon 30d
     tpp train prominence events.csv --out stars.json --horizon 1y --method tpp+
     """
+    from tpp_spark.events.narrowing import Needed
     from tpp_spark.prediction import train as training
     from tpp_spark.prediction.tasks import problem_of
     from tpp_spark.storage import files
 
     given = _prepared(job, task, method, settings)
     with job.file(is_ours=_is_model) as draft:
-        problem = problem_of(task, job.read(reading), given, job.blocks).with_attributes(attributes)
-        model = training.train(problem, method, as_of)
+        log = job.read(reading, needed=Needed(as_of, settings.window))
+        problem = problem_of(task, log, given, job.blocks, log.cutoff(as_of))
+        model = training.train(problem.with_attributes(attributes), method, as_of)
         files.write_text(draft, model.to_json())
     return partial(summaries.model, model)
 
@@ -191,8 +193,9 @@ def score(
     tpp score model.json events.csv --out out/few --nodes ids.txt --top-k 50 --format csv
     tpp score model.json events.csv --out out/given --pairs pairs.csv
     """
+    from tpp_spark.events.narrowing import Needed
     from tpp_spark.prediction import score as scoring
-    from tpp_spark.prediction.problem import Request
+    from tpp_spark.prediction.requests import Request
     from tpp_spark.prediction.tasks import TASKS
 
     (fitted,) = job.models({"model": model}).values()
@@ -200,8 +203,10 @@ def score(
         job.options["top_k"] = None  # Stating the default makes no other result.
     limits = {"max_hub_degree": max_hub_degree, "max_two_paths": max_two_paths}
     with job.folder() as result:
-        log = job.read(reading, fitted.training.weight)
-        problem = scoring.problem_for(fitted, log, job.blocks, **limits)
+        log = job.read(
+            reading, fitted.training.weight, Needed(as_of, fitted.settings.get("window"))
+        )
+        problem = scoring.problem_for(fitted, log, as_of, job.blocks, **limits)
         problem = problem.with_attributes(attributes, [fitted])
         request = Request.read(log, top_k, explain, nodes, exclude, pairs)
         rows = scoring.score(problem, fitted, log.cutoff(as_of), request, other_network)

@@ -156,7 +156,7 @@ def inspection(facts: Mapping[str, Any], events: str, reading: ReadOptions) -> N
         "links": facts["links"],
         "repeated events": facts["repeats"],
         "self-loops dropped": facts["self_loops"],
-        "two-paths that scoring walks": facts["two_paths"],
+        "two-paths": facts["two_paths"],
     }
     first = facts["first_events"]
     table(

@@ -10,6 +10,7 @@ _memo: ContextVar[tuple[dict[Hashable, Any], ExitStack | None] | None] = Context
     "memo", default=None
 )
 
+_is_brief: ContextVar[bool] = ContextVar("is_brief", default=False)
 T = TypeVar("T")
 
 
@@ -26,6 +27,19 @@ def cache_scope(*, own: bool = False) -> Iterator[None]:
     with ExitStack() as releases:
         releases.callback(_releases.reset, _releases.set(releases))
         yield
+
+
+@contextmanager
+def call_scope() -> Iterator[None]:
+    """The scope of an API call, whose lazy result is used after it has ended."""
+    with ExitStack() as stack:
+        stack.callback(_is_brief.reset, _is_brief.set(_is_brief.get() or not in_scope()))
+        stack.enter_context(cache_scope())
+        yield
+
+
+def outlasts_call() -> bool:
+    return in_scope() and not _is_brief.get()
 
 
 def in_scope() -> bool:

@@ -28,7 +28,7 @@ _ROW_GROUP_BYTES = 32 << 20
 class InProcess(Engine):
     """A source is a function that runs the earlier stages and returns each task's inputs."""
 
-    name, is_lazy = "in-process", False
+    name, is_lazy, events_per_task = "in-process", False, 20_000
 
     def __init__(self, threads: int | None = None) -> None:
         self._threads = threads or machine.cores()
@@ -63,6 +63,10 @@ class InProcess(Engine):
             return kept
 
         return self._parcels(values, parcels.tasks)
+
+    def settle(self, parcels: Parcels[T]) -> Parcels[T]:
+        (kept := self.cache(parcels)).source()
+        return kept
 
     def collect(self, parcels: Parcels[T]) -> list[T]:
         return [value for values in self._run(parcels) for value in values]

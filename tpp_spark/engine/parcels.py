@@ -62,6 +62,10 @@ class Parcels(Generic[T]):
         """Compute these once, however often they are used."""
         return self.engine.cache(self)
 
+    def settled(self) -> Parcels[T]:
+        """`cached` and computed now, so that the disk which that took is free again."""
+        return self.engine.settle(self)
+
     def collect(self) -> list[T]:
         """Bring the values to the driver, task by task. Only for summaries and bounded samples."""
         return self.engine.collect(self)
@@ -83,6 +87,20 @@ class Parcels(Generic[T]):
         return parcels
 
 
+@dataclass(frozen=True)
+class Deferred:
+    """In a shuffle, a value that is made as late as can be: by the receiver, if memory is shared.
+
+    So a thread pool never holds all that its tasks cut out for each other.
+    """
+
+    make: Callable[[], Any]
+
+
+def made(value: Any) -> Any:
+    return value.make() if isinstance(value, Deferred) else value
+
+
 def shuffle(
     senders: Sequence[Parcels[tuple[int, Any]]],
     count: int,
@@ -98,7 +116,7 @@ def shuffle(
         for first in inbox:
             rest = chain(iter([first]), inbox)
             del first
-            yield from receive(rest)
+            yield from receive(map(made, rest))
 
     if count == 1 and [sender.tasks for sender in senders] == [1]:
         return senders[0].map(lambda mail: mail[1]).pipe(deliver)
@@ -156,6 +174,8 @@ class Engine(ABC):
     name: str
     #: Whether a result may be computed later, from input that is read again.
     is_lazy: bool
+    #: With fewer events than this for each, more tasks cost more than they save.
+    events_per_task: int
 
     @property
     @abstractmethod
@@ -171,6 +191,9 @@ class Engine(ABC):
 
     @abstractmethod
     def cache(self, parcels: Parcels[T]) -> Parcels[T]: ...
+
+    @abstractmethod
+    def settle(self, parcels: Parcels[T]) -> Parcels[T]: ...
 
     @abstractmethod
     def collect(self, parcels: Parcels[T]) -> list[T]: ...
@@ -200,6 +223,11 @@ class Engine(ABC):
     @abstractmethod
     def reserve(self, size: float) -> None:
         """Raise TooLarge if the work can't have so many more bytes of memory."""
+
+    @property
+    def can_settle(self) -> bool:
+        """Whether what is `settled` will still be there when the result is used."""
+        return True
 
     def resolve(self, path: files.AnyPath) -> str:
         """The full URI of a path."""

@@ -45,7 +45,7 @@ def read_attributes(
 ) -> AttributeTable:
     """All its columns, or those that a model has `wanted`, as numbers or not."""
     sheet = open_sheet(log.engine, source, ReadOptions(header="yes", comments="no"))
-    name, positions = name_of(source), _roles(sheet, name_of(source))
+    name, positions = name_of(source), _roles(sheet, name_of(source), log.columns)
     # A column without a name is pandas' index, or follows a trailing separator.
     columns = {
         c: at for at, c in enumerate(sheet.names or []) if c and at not in positions.values()
@@ -97,11 +97,14 @@ def read_attributes(
     return AttributeTable(batches.map(converted), kinds, times is not None, name)
 
 
-def _roles(sheet: Sheet, name: str) -> dict[str, int]:
+def _roles(sheet: Sheet, name: str, of_events: Mapping[str, str]) -> dict[str, int]:
     names = [sheet.label(at) for at in range(sheet.width)]
     for column in (column for column, uses in Counter(names).items() if uses > 1):
         raise InputError(f"{name} has two columns named '{column}'. Rename one.")
     keys = [at for at, column in enumerate(names) if column.lower() == "id"]
+    keys = keys or [
+        at for at, c in enumerate(names) if c in map(of_events.get, ("src", "dst", "member"))
+    ]
     first = next((at for at, column in enumerate(sheet.names or []) if column), 0)
     keys = keys or [first] * (is_node_column(names[first]) or words(names[first])[:1] == ["item"])
     if not keys:

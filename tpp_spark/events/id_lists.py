@@ -17,15 +17,24 @@ WHOLE = "none"
 #: Each source of a row is linked to each of its targets.
 MOST_SOURCES = 100
 _TEXTS = pa.string(), pa.large_string()
-_MARKS, _CUT = ",;", "\x1e"
-_ITEM = r"""(?:"[^"]*"|'[^']*'|-?\d+)"""
+_MARKS, _CUT = ",;|", "\x1e"
+_ADDRESS = r"""[^\s,;|<>{}"'()\[\]][^\s,;|<>{}"()\[\]]*@[^\s,;|<>{}"'()\[\]]+"""
+_ITEM = rf"""(?:"[^"]*"|'[^']*'|-?\d+|{_ADDRESS})"""
 #: Cells that can only be lists, and the substitutions that put _CUT between their ids.
 _SURE_LISTS = {
-    rf"\[ *(?:{_ITEM}(?: *, *{_ITEM})*)? *\]": [
-        (r""""([^"]*)"|'([^']*)'|(-?\d+)|[][, ]""", rf"\1\2\3{_CUT}")
+    # As JSON, Python, NumPy and PostgreSQL write arrays.
+    rf"(?:\w+\()?[\[{{]\s*(?:{_ITEM}(?:[\s,]+{_ITEM})*)?\s*[\]}}]\)?": [
+        (r"^\w+\(|\)$", ""),
+        (rf""""([^"]*)"|'([^']*)'|({_ADDRESS}|-?\d+)|[][{{}},\s]""", rf"\1\2\3{_CUT}"),
     ],
-    r".*[^\s,;]@[^\s,;]+ *[,;].*@.*|[^,;]+@[^\s,;]+ *[,;]": [(r"(@[^\s,;]+) *[,;]", rf"\1{_CUT}")],
+    rf"{_ADDRESS}(?:\s+{_ADDRESS})+": [(r"\s+", _CUT)],
+    r"(?i:undisclosed.recipients):? *;?": [(".+", "")],
+    rf".*{_ADDRESS}>?(?: *\([^()]*\))? *[,;|](?:.*@.*)?": [
+        (rf"({_ADDRESS}>?)(?: *\([^()]*\))? *[,;|]", rf"\1{_CUT}")
+    ],
 }
+#: An address with its owner's name, which varies from mail to mail.
+_NAMED = rf"(?s)^.*<({_ADDRESS})>\s*$|^\s*({_ADDRESS}) +\(.*\)\s*$"
 #: For a role and a mark, a cell that has the mark and was not split.
 Unsplit = dict[tuple[str, str], str]
 
@@ -43,7 +52,8 @@ def one_id_each(batch: Batch, role: str, separator: str | None) -> tuple[Batch, 
     column, unsplit = batch.columns[role], {}
     if column.type in _TEXTS and separator != WHOLE:
         text = bytes_of(column)[0].tobytes()
-        if any(mark.encode() in text for mark in ([separator] if separator else _MARKS + "[")):
+        has_names = b"@" in text and (b" " in text or b"<" in text)
+        if has_names or any(mark.encode() in text for mark in [*_MARKS, *"[{", separator or ","]):
             column = _split(column, separator)
             unsplit = {} if separator else _unsplit(column.flatten(), role)
     if not is_list(column.type):
@@ -78,7 +88,7 @@ def refuse_doubtful(
     everyone = set().union(*values.values())
     for (role, mark), example in unsplit.items():
         marked = sorted(value for value in values[role] if mark in value)
-        doubtful = [v for v in marked if everyone & set(re.split(f" *{mark} *", v))]
+        doubtful = [v for v in marked if everyone & set(re.split(f" *[{mark}] *", v))]
         if role == "dst" and not two_sided and ("src", mark) in unsplit:
             most = max([1, *(value.count(mark) for value in values["src"])])
             doubtful += [value for value in marked if value.count(mark) > most]
@@ -93,19 +103,26 @@ def refuse_doubtful(
 
 
 def _split(texts: pa.Array, separator: str | None) -> pa.Array:
-    if separator:
-        return pc.split_pattern(texts, separator)
-    for form, steps in _SURE_LISTS.items():
+    is_special = mask(pc.match_substring_regex(texts, r"[@\[{]|(?i:^undisclosed)"))
+    for form, steps in _SURE_LISTS.items() if is_special.any() else ():
         if (is_sure := matching(texts, f"(?s){form}")).any():
             cut = texts.filter(is_sure)
             for pattern, replacement in steps:
                 cut = pc.replace_substring_regex(cut, pattern, replacement)
             texts = pc.replace_with_mask(texts, is_sure, cut)
-    return pc.split_pattern(texts, _CUT)
+    lists = pc.split_pattern(texts.fill_null(""), _CUT)
+    ids = (
+        pc.replace_substring_regex(lists.values, _NAMED, r"\1\2")
+        if is_special.any()
+        else lists.values
+    )
+    lists = pa.ListArray.from_arrays(lists.offsets, ids)
+    if not separator:
+        return lists
+    texts = pc.binary_join(lists, pa.scalar(separator, ids.type))
+    return pc.split_pattern(pc.replace_substring_regex(texts, r"^\{(.*)\}$", r"\1"), separator)
 
 
 def _unsplit(ids: pa.Array, role: str) -> Unsplit:
-    # The name in front of an address may hold anything.
-    ids = ids.filter(~matching(ids, r"[^@]*<[^<>]+@[^<>]+>"))
     marked = {mark: ids.filter(mask(pc.match_substring(ids, mark))) for mark in _MARKS}
     return {(role, mark): cells[0].as_py() for mark, cells in marked.items() if len(cells)}

@@ -1,5 +1,6 @@
 """The files behind a path, folder or glob, and the columns that their names and folders add."""
 
+import calendar
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -66,6 +67,13 @@ def with_time_from_name(sheet: Sheet, listing: Listing) -> Sheet:
 def _time_in_name(uri: str) -> str:
     """The date at a path's end, as in 2024-01.csv or 2024/01/31/a.csv; or else one number."""
     *folders, name = uri.split("/")
+    for number, month in enumerate(calendar.month_name[1:], 1):
+        called = rf"(?i:{month}|{month[:3]})[-_ ]?"
+        name = re.sub(
+            rf"(?<![A-Za-z]){called}(\d{{4}})|(\d{{4}})[-_ ]?{called}(?![A-Za-z])",
+            rf"\g<1>\g<2>-{number:02}-",
+            name,
+        )
     dated = list(takewhile(re.compile(r"[-\d_]+").fullmatch, reversed(folders)))[::-1]
     if date := _DATE_IN_NAME.search(name) or _DATE_IN_NAME.search("-".join([*dated, name])):
         return f"{date['year']}-{date['month']}-{date['day'] or '01'} {date['hour'] or '00'}:00"
@@ -90,8 +98,15 @@ def _with_column(sheet: Sheet, listing: Listing, name: str, of_file: Callable[[s
         own = {role: at for role, at in positions.items() if at < width}
         return own_pick(own or {"_": 0}).map(completed)
 
+    def extents(at: int) -> pa.Array | None:
+        if at < width:
+            return sheet.extents(at)
+        texts = [of_file(file.uri) for file in listing.files for _ in range(2)]
+        return None if _NO_VALUE in texts else pa.array(texts).cast(kind)
+
     return replace(
         sheet,
+        extents=extents,
         names=sheet.names and [*sheet.names, name],
         width=width + 1,
         pick=pick,

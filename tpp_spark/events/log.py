@@ -9,6 +9,7 @@ import pyarrow as pa
 from tpp_spark.engine.parcels import Engine, Parcels
 from tpp_spark.errors import InputError, spelt
 from tpp_spark.events.ids import type_name
+from tpp_spark.events.tally import Bin
 from tpp_spark.events.time import Interval, Length, Time, TimeAxis
 
 
@@ -58,6 +59,8 @@ class EventLog:
     columns: dict[str, str] = field(default_factory=dict)
     #: What else was understood, such as the delimiter or the date format, for the manifest.
     details: dict[str, Any] = field(default_factory=dict)
+    #: A histogram of the times.
+    bins: list[Bin] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"EventLog({self.describe()})"
@@ -122,6 +125,12 @@ class EventLog:
         until = self.cutoff(as_of)
         return None if window is None else self.time_axis.duration(window).shift(until, -1), until
 
+    def count_between(self, since: int | None, until: int | None) -> int:
+        """About how many events lie in [since, until), and no fewer."""
+        before = sum(bin.count for bin in self.bins if since is not None and bin.last < since)
+        after = sum(bin.count for bin in self.bins if until is not None and bin.first >= until)
+        return self.count - before - after
+
     def part(self, parts: int) -> str:
         """A round duration that fits so many times into the log, but is at least one tick."""
         axis, span = self._timed()
@@ -166,6 +175,7 @@ class EventLog:
             "rows with a missing end dropped": self.missing_ends,
             "negative events, which make no link": self.details.get("negative_events"),
             "bad rows skipped": self.skipped,
+            "files from other times not read": self.details.get("files_not_needed"),
             "large groups skipped": self.details.get("skipped_groups"),
         }
         parts += [f"{count:,} {what}" for what, count in dropped.items() if count]

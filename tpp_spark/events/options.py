@@ -35,7 +35,7 @@ class ReadOptions(BaseModel):
     separator: str | None = Field(
         default=None,
         min_length=1,
-        description="What parts several ids in one cell, such as ';'. 'none' keeps cells whole.",
+        description="The separator between ids in one cell, such as ';'. 'none' keeps cells whole.",
     )
     missing: str | None = Field(
         default=None, description="The ids that stand for no node, such as NA,unknown; or 'none'."

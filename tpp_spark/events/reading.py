@@ -1,6 +1,7 @@
 """Reading an event log."""
 
 from dataclasses import replace
+from itertools import compress
 from operator import add
 from typing import Any
 
@@ -16,10 +17,11 @@ from tpp_spark.events.infer.roles import Roles, assign_roles, unused_weight
 from tpp_spark.events.infer.units import UNIX_UNITS, axis_of_unit, digit_format, settle_unit
 from tpp_spark.events.instants import FROM_STEPS
 from tpp_spark.events.log import EventLog, linking
+from tpp_spark.events.narrowing import EVERYTHING, Needed, needed_files
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.scan import Scan, refuse_bad_rows, scan_sheet
 from tpp_spark.events.sheet import Sheet
-from tpp_spark.events.sources import name_of, open_sheet
+from tpp_spark.events.sources import files_sheet, name_of, open_sheet
 from tpp_spark.events.status import Status
 from tpp_spark.events.strays import span_on
 from tpp_spark.events.tally import Tally
@@ -31,15 +33,31 @@ _BYTES_PER_EVENT = 110
 
 
 def read_events(
-    engine: Engine, source: Any, options: ReadOptions, weight: str | None = None
+    engine: Engine,
+    source: Any,
+    options: ReadOptions,
+    weight: str | None = None,
+    needed: Needed = EVERYTHING,
 ) -> EventLog:
     """Read the log in a file, folder, glob, `table:NAME` or DataFrame.
 
     It costs one pass over the input. Whatever is ambiguous or unreadable raises an InputError
     that names the option which settles it. `weight` is the column that a model learnt from.
+    Files that hold nothing `needed` may be left out.
     """
     sheet, name = open_sheet(engine, source, options), name_of(source)
     roles = assign_roles(sheet, options, weight)
+    if sheet.listing and (narrowed := needed_files(engine, sheet, roles, options, needed)):
+        files = list(compress(sheet.listing.files, narrowed.is_kept))
+        part = files_sheet(engine, replace(sheet.listing, files=files, is_partial=True), options)
+        part.details["files_not_needed"] = len(sheet.listing.files) - len(files)
+        log = _read(engine, part, assign_roles(part, options, weight), narrowed.options, name)
+        if narrowed.suffices(log, needed):
+            return log
+    return _read(engine, sheet, roles, options, name)
+
+
+def _read(engine: Engine, sheet: Sheet, roles: Roles, options: ReadOptions, name: str) -> EventLog:
     event_bytes = _event_bytes(sheet, roles)
     engine.reserve(sheet.size * event_bytes)
     scan = _settled_scan(sheet, roles, options)
@@ -97,6 +115,7 @@ def read_events(
         prefixes=prefixes,
         columns=labels,
         details=details,
+        bins=tally.bins,
     )
 
 

@@ -159,7 +159,10 @@ class _Rules:
             columns["time"], faults[Status.BAD_TIME] = pa.array(instants), instants == NO_TIME
         if "weight" in batch.columns:
             weights, _ = numbers_in(batch.columns["weight"])
-            columns["weight"], faults[Status.BAD_WEIGHT] = pa.array(weights), ~np.isfinite(weights)
+            columns["weight"], faults[Status.BAD_WEIGHT] = (
+                pa.array(weights),
+                ~(np.abs(weights) < 1e100),
+            )
         for fault in reversed(_PRECEDENCE):
             if fault in faults and faults[fault].any():
                 status[faults[fault]] = fault

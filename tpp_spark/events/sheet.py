@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from tpp_spark.engine.parcels import Frame, Parcels
 from tpp_spark.kernels.jit import Array
+from tpp_spark.storage.files import Listing
 
 SAMPLE_ROWS = 1000
 
@@ -57,6 +58,9 @@ class Sheet:
     text_columns: frozenset[int] = frozenset()
     #: About how many rows there are, where that is known before they are read.
     size: float = 0
+    listing: Listing | None = None
+    #: A column's least and greatest value in each file in turn, if that is cheap to find.
+    extents: Callable[[int], pa.Array | None] = field(default=lambda _: None)
     #: Whether the format itself says that its ids are of two kinds.
     two_sided: bool = False
     details: dict[str, Any] = field(default_factory=dict)

@@ -18,14 +18,7 @@ from tpp_spark.storage.files import TABLE, Listing
 def open_sheet(engine: Engine, source: Any, options: ReadOptions) -> Sheet:
     """A file, folder, glob, `table:NAME` or DataFrame. A file's content decides its format."""
     if isinstance(source, str | os.PathLike) and not os.fspath(source).startswith(TABLE):
-        listing = find_files(engine, os.fspath(source))
-        if head := read_head(example(listing), options.encoding):
-            sheet = _text_sheet(engine, listing, head, options)
-        else:
-            from tpp_spark.events.typed import parquet_sheet  # It imports Arrow's Parquet library.
-
-            sheet = parquet_sheet(engine, listing)
-        return with_time_from_name(sheet, listing) if options.time_from_name else sheet
+        return files_sheet(engine, find_files(engine, os.fspath(source)), options)
     if options.time_from_name:
         raise InputError("`time_from_name` is for files.")
     if hasattr(type(source), "sparkSession"):
@@ -37,6 +30,17 @@ def open_sheet(engine: Engine, source: Any, options: ReadOptions) -> Sheet:
 
         return memory_sheet(engine, source)
     raise InputError(f"Give a path, a DataFrame or an Arrow table, not a {type(source).__name__}.")
+
+
+def files_sheet(engine: Engine, listing: Listing, options: ReadOptions) -> Sheet:
+    if head := read_head(example(listing), options.encoding):
+        sheet = _text_sheet(engine, listing, head, options)
+    else:
+        from tpp_spark.events.typed import parquet_sheet  # It imports Arrow's Parquet library.
+
+        sheet = parquet_sheet(engine, listing)
+    sheet = replace(sheet, listing=listing)
+    return with_time_from_name(sheet, listing) if options.time_from_name else sheet
 
 
 def _text_sheet(engine: Engine, listing: Listing, head: Head, options: ReadOptions) -> Sheet:

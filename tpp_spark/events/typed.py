@@ -1,11 +1,15 @@
 """Inputs whose columns have types: Parquet files, and tables in memory."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from tpp_spark.engine.parcels import Engine, Frame, Parcels
@@ -31,9 +35,18 @@ def parquet_sheet(engine: Engine, listing: files.Listing) -> Sheet:
     with _opened(largest.uri) as stored:
         schema, rows = stored.schema_arrow, stored.metadata.num_rows
     names, kinds = schema.names, list(map(plain_type, schema.types))
+
+    def extents(at: int) -> pa.Array | None:
+        return _extents(engine, listing, pa.field(names[at], kinds[at]))
+
     if not files.is_local(largest.uri):
         plain = pa.schema(zip(names, kinds, strict=True))
-        return frame_sheet(engine.external().parquet(listing, plain), format="parquet")
+        sheet = frame_sheet(engine.external().parquet(listing, plain), format="parquet")
+        # Spark adds the folders' columns itself. We only ask them for their extents.
+        own = replace(sheet, names=names, width=len(names), types=kinds, extents=extents)
+        own = with_partitions(own, listing)
+        places = {name: at for at, name in enumerate(own.names or [])}
+        return replace(sheet, extents=lambda at: own.extents(places[sheet.label(at)]))
 
     def pick(positions: Mapping[str, int]) -> Parcels[Batch]:
         wanted = {role: pa.field(names[at], kinds[at]) for role, at in positions.items()}
@@ -46,7 +59,43 @@ def parquet_sheet(engine: Engine, listing: files.Listing) -> Sheet:
 
     size = rows * sum(file.size for file in listing.files) / largest.size
     sheet = Sheet(names, len(names), pick, sample, kinds, size=size, details={"format": "parquet"})
-    return with_partitions(sheet, listing)
+    return with_partitions(replace(sheet, extents=extents), listing)
+
+
+def _extents(engine: Engine, listing: files.Listing, column: pa.Field) -> pa.Array | None:
+    """From the files' statistics. Spark's default timestamps have none, so those are read."""
+    if len(listing.files) == 1 or not (
+        pa.types.is_temporal(column.type) or pa.types.is_integer(column.type)
+    ):
+        return None
+
+    def extent(file: files.File, may_read: bool = False) -> list[Any] | None:
+        with _opened(file.uri) as stored:
+            if column.name not in (leaves := [leaf.path for leaf in stored.schema]):
+                return None
+            at, found = leaves.index(column.name), []
+            for number in range(stored.num_row_groups):
+                told = stored.metadata.row_group(number).column(at).statistics
+                if told and told.has_min_max:
+                    found += [told.min, told.max]
+                elif may_read:
+                    values = stored.read_row_group(number, [column.name], use_threads=False)[0]
+                    found += filter(None, pc.min_max(values).as_py().values())
+                elif stored.metadata.row_group(number).num_rows:
+                    return None
+        return [min(found), max(found)] if found else []
+
+    if extent(example(listing)) is not None:
+        with ThreadPoolExecutor(1 if files.is_local(listing.pattern) else 16) as pool:
+            extents = list(pool.map(extent, listing.files))
+    elif files.is_local(listing.pattern):
+        shares = engine.tasks(np.array_split(np.array(listing.files), engine.cores))
+        extents = shares.flat_map(lambda some: [extent(file, True) for file in some]).collect()
+    else:
+        return None
+    if None in extents or not (earliest := min(filter(None, extents), default=None)):
+        return None
+    return pa.array([end for both in extents for end in both or earliest], column.type)
 
 
 @contextmanager

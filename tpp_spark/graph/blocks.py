@@ -14,6 +14,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
+from tpp_spark.engine.parcels import Engine
 from tpp_spark.graph.lists import Lists
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import group, maxima, sums
@@ -24,13 +25,12 @@ Columns: TypeAlias = dict[str, Array]
 # of pairs, which shrink with the square of the number of blocks.
 EVENTS_PER_BLOCK = 7_000_000
 EVENTS_PER_BLOCK_PAIR = 700_000
-# Below this, another task costs more than it saves.
-EVENTS_PER_TASK = 20_000
 
 
-def block_count(events: int, cores: int, lists_pairs: bool = False) -> int:
+def block_count(events: int, engine: Engine, lists_pairs: bool = False) -> int:
     """Enough blocks to fit a worker's memory, and to give every core a couple of tiles."""
-    busy = min(cores, math.ceil(2 * math.sqrt(cores)), events // EVENTS_PER_TASK)
+    cores = engine.cores
+    busy = min(cores, math.ceil(2 * math.sqrt(cores)), events // engine.events_per_task)
     for_lists = math.sqrt(events / EVENTS_PER_BLOCK_PAIR) if lists_pairs else 1
     blocks = math.ceil(max(1, busy, events / EVENTS_PER_BLOCK, for_lists))
     # A few more are worth it if no core then idles in the last wave of tasks.

@@ -23,16 +23,21 @@ class Survey:
 
     degrees: Counter[float]
     is_two_sided: bool
+    #: Of all nodes of the network, in the snapshot or not.
+    ids: int
+    id_bytes: int
 
     @classmethod
     def of(cls, network: Network, interval: Interval, is_two_sided: bool) -> Survey:
-        def share(history: History) -> tuple[Counter[float], int]:
+        def share(history: History) -> tuple[Counter[float], list[int]]:
             history = history.between(*interval)
-            return degrees_of(history.block()), nodes_in_both_roles(history)
+            counts = [nodes_in_both_roles(history), len(history.ids), history.ids.nbytes]
+            return degrees_of(history.block()), counts
 
         shares = network.histories.map(share).collect()
         degrees: Counter[float] = sum((share[0] for share in shares), Counter())
-        return cls(degrees, is_two_sided or has_two_sides(degrees, sum(s[1] for s in shares)))
+        both_roles, *sizes = map(sum, zip([0] * 3, *(share[1] for share in shares), strict=True))
+        return cls(degrees, is_two_sided or has_two_sides(degrees, both_roles), *sizes)
 
 
 def degrees_of(block: Block, column: str = "degree") -> Counter[float]:

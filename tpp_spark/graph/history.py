@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from tpp_spark.events.ids import hashes_of
 from tpp_spark.graph.blocks import Block, Columns, concat, deal, locate, take
 from tpp_spark.graph.numbering import Ids
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.segments import gather, prefix_offsets, sort_ties
+from tpp_spark.kernels.segments import gather, group, prefix_offsets, sort_ties
 
 OUT, IN = 1, 2
 
@@ -58,9 +59,7 @@ class History:
         """The events in [since, until)."""
         if since is None and until is None:
             return self
-        keep = np.ones(len(self.times), np.bool_) if until is None else self.times < until
-        if since is not None:
-            keep &= self.times >= since
+        keep = is_between(self.times, since, until)
         some = self if keep.all() else self.where(keep)
         return (
             replace(some, negatives=self.negatives.between(since, until))
@@ -80,6 +79,11 @@ class History:
         return Block(
             self.number, self.blocks, self.ids, offsets.astype(np.uint32), neighbours, nodes
         )
+
+
+def is_between(times: Array, since: int | None, until: int | None) -> Array:
+    inside = np.ones(len(times), np.bool_) if until is None else times < until
+    return inside if since is None else inside & (times >= since)
 
 
 def with_directions(history: History, block: Block, _: object = None) -> Block:
@@ -116,6 +120,22 @@ def post_events(numbered: Columns | Ids, blocks: int) -> Iterator[tuple[int, Col
             yield block, take(events, rows)
 
 
+def _order_of(keys: Array) -> Array:
+    """`np.argsort`, as a plain sort of the keys with their rows, which is several times faster."""
+    places, others = keys >> 32, keys & 0xFFFFFFFF
+    width = int(others.max(initial=0)).bit_length()
+    dense, row_bits = (places << width | others).view(np.uint64), len(keys).bit_length()
+    del places, others
+    # Leading bits that don't fit beside the row number are sorted out first.
+    spare = 64 - row_bits
+    leading = (dense >> np.uint64(spare)).astype(np.uint32)
+    rows, offsets = group(leading, int(leading.max(initial=0)) + 1)
+    packed = gather(dense, rows) << np.uint64(row_bits) | rows
+    for start, end in pairwise(offsets.tolist()):
+        packed[start:end].sort()
+    return (packed & np.uint64((1 << row_bits) - 1)).view(np.int64)
+
+
 def receive_events(inbox: Iterator[Columns | _BlockIds], blocks: int) -> Iterator[History]:
     shares, tables = [], []
     for message in inbox:
@@ -128,7 +148,7 @@ def receive_events(inbox: Iterator[Columns | _BlockIds], blocks: int) -> Iterato
     if "weight" in events:
         events = take(events, np.lexsort([*events.values()][::-1]))
     elif "time" in events:
-        events = take(events, np.argsort(events["key"]))
+        events = take(events, _order_of(events["key"]))
         sort_ties(events["key"], events["time"])
     else:
         events["key"].sort()

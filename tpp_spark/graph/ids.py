@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,12 @@ from tpp_spark.events.ids import hashes_of
 from tpp_spark.graph.blocks import Block, Columns, deal, locate
 from tpp_spark.graph.network import Network
 from tpp_spark.graph.snapshot import Snapshot
+
+
+def in_order_of_codes(ids: Sequence[pa.Array]) -> pa.Array:
+    """From those of each block."""
+    homes, places = locate(np.arange(sum(map(len, ids))), len(ids))
+    return pa.concat_arrays(ids).take(np.cumsum([0, *map(len, ids)])[homes] + places)
 
 
 def named(

@@ -93,9 +93,6 @@ class Lists:
             levels=np.stack(columns, axis=1, dtype=np.uint8, casting="no"),
         )
 
-    def bare(self) -> Lists:
-        return Lists(self.offsets, self.members)
-
     def among(self, others: Lists) -> Array:
         """Whether each entry is also in the node's other list, which is sorted."""
         return places_in(others.keys, self.keys) >= 0

@@ -11,7 +11,7 @@ from tpp_spark.engine.parcels import Engine, Parcels, shuffle
 from tpp_spark.errors import InputError
 from tpp_spark.events.log import EventLog, linking
 from tpp_spark.graph.blocks import Block, block_count
-from tpp_spark.graph.history import History, post_events, receive_events
+from tpp_spark.graph.history import History, is_between, post_events, receive_events
 from tpp_spark.graph.numbering import number_nodes
 from tpp_spark.graph.snapshot import Snapshot
 
@@ -44,21 +44,21 @@ class Network:
         `weighted` keeps the weights, if there are any. `lists_pairs` says that tiles will hold
         lists of partners, and so must be smaller.
         """
+        size = log.count_between(since, until)
         if blocks is None:
-            blocks = block_count(log.count, log.engine.cores, lists_pairs)
+            blocks = block_count(size, log.engine, lists_pairs)
         if not 1 <= blocks <= MAX_BLOCKS:
             raise InputError(f"`blocks` must be from 1 to {MAX_BLOCKS}, not {blocks}.")
 
         def wanted(events: pa.Table) -> pa.Table:
             events = events if weighted else linking(events)
-            if since is not None:
-                events = events.filter(events["time"].to_numpy() >= since)
-            if until is not None:
-                events = events.filter(events["time"].to_numpy() < until)
+            if (since, until) != (None, None):
+                inside = is_between(events["time"].to_numpy(), since, until)
+                events = events if inside.all() else events.filter(inside)
             return events if timed else events.select(["src", "dst"])
 
         count = blocks
-        posted = number_nodes(log, wanted, count).flat_map(lambda n: post_events(n, count))
+        posted = number_nodes(log, wanted, size, count).flat_map(lambda n: post_events(n, count))
         histories = shuffle([posted], count, lambda inbox: receive_events(inbox, count))
         return cls(histories, count, log.id_type)
 

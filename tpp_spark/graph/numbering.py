@@ -21,6 +21,7 @@ from tpp_spark.events.log import EventLog
 from tpp_spark.events.tally import checksum
 from tpp_spark.graph.blocks import Columns, deal
 from tpp_spark.kernels.jit import Array
+from tpp_spark.kernels.segments import gather
 
 CHUNK_EVENTS, CHUNK_BYTES = 1 << 21, 1 << 27
 # The most events whose ids one shard sorts; fewer shards spare small logs the sampling job.
@@ -72,10 +73,10 @@ class _Shard:
 
 
 def number_nodes(
-    log: EventLog, wanted: Callable[[pa.Table], pa.Table], tasks: int
+    log: EventLog, wanted: Callable[[pa.Table], pa.Table], count: int, tasks: int
 ) -> Parcels[Columns | Ids]:
-    """The `wanted` events with codes for `src` and `dst`, and the ids of all codes."""
-    count, expected = log.count, log.checksum
+    """The `wanted` events, about `count`, with codes for `src` and `dst`; and the codes' ids."""
+    count, expected = max(count, 1), log.checksum
     bounds = _shard_bounds(log.events.map(wanted), count, min(tasks, -(-count // EVENTS_PER_SHARD)))
     chunk_events = min(CHUNK_EVENTS, -(-count // tasks))
 
@@ -206,4 +207,4 @@ def _encode(inbox: Iterator[Any]) -> Iterator[Columns | Ids]:
         codes = np.empty(sum(map(len, chunk.asked)), np.uint32)
         for shard, rows in enumerate(chunk.asked):
             codes[rows] = ranks.pop((chunk.label, shard)) + firsts[shard]
-        yield chunk.events | {end: codes[chunk.events[end]] for end in ("src", "dst")}
+        yield chunk.events | {end: gather(codes, chunk.events[end]) for end in ("src", "dst")}

@@ -34,10 +34,12 @@ class PairTile:
         sides: list[Side] = sorted(self._mail.pop(Side), key=lambda side: side.block)
         self.diagonal = len(sides) == 1
         self._homes, self._first_size = (sides[0].block, sides[-1].block), sides[0].size
+        self._has_all_nodes = sides[0].places is None
         self._second = 0 if self.diagonal else sides[0].size
 
         def with_codes(side: Side) -> Columns:
-            return side.nodes | {"code": np.arange(side.size, dtype="u4") * blocks + side.block}
+            places = np.arange(side.size) if side.places is None else side.places
+            return side.nodes | {"code": places.astype(np.uint32) * blocks + side.block}
 
         self.nodes = concat([with_codes(side) for side in sides])
         self.size = len(self.nodes["code"])
@@ -48,7 +50,10 @@ class PairTile:
         self._sorted: dict[str, tuple[Array, Array]] = {}
 
     def index(self, codes: Array) -> Array:
-        """The tile's number for each code, or `size` for a node of neither block."""
+        """The tile's number for each code, or `size` for a node that it lacks."""
+        if not self._has_all_nodes:
+            order = np.append(np.argsort(self.nodes["code"]), self.size).astype(np.uint32)
+            return order[places_in(self.nodes["code"][order[:-1]], codes)]
         homes, places = locate(codes, self.blocks)
         elsewhere = np.where(homes == self._homes[1], places + self._second, self.size)
         return np.where(homes == self._homes[0], places, elsewhere).astype(np.uint32, copy=False)

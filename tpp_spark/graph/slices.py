@@ -9,11 +9,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
+from tpp_spark.engine.parcels import Deferred
 from tpp_spark.graph.blocks import Block, Columns, deal, locate, select, take
 from tpp_spark.graph.lists import Lists
 from tpp_spark.kernels.jit import Array
@@ -58,6 +60,8 @@ class Side:
     nodes: Columns
     lists: dict[str, Lists]
     edges: Columns | None = None
+    #: Where these nodes are in their block, unless they are all of it.
+    places: Array | None = None
 
     @classmethod
     def of(cls, block: Block, reads: Reads) -> Side:
@@ -65,6 +69,10 @@ class Side:
         if reads.contacts:
             lists["contacts"] = block.contacts(*reads.contacts)
         return cls(block.number, len(block.ids), select(block.nodes, reads.ends), lists)
+
+    def only(self, places: Array) -> Side:
+        lists = {name: one.of_nodes(places) for name, one in self.lists.items()}
+        return Side(self.block, len(places), take(self.nodes, places), lists, None, places)
 
 
 @dataclass(frozen=True)
@@ -96,6 +104,18 @@ def tiles_of(block: Block) -> Array:
 def post_sides(block: Block, reads: Reads) -> Iterator[tuple[int, Side]]:
     side = Side.of(block, reads)
     return ((address, side) for address in tiles_of(block))
+
+
+def post_ends(block: Block, reads: Reads, pairs: Columns) -> Iterator[tuple[int, Side]]:
+    """Send each tile only the nodes that it has in these pairs."""
+    side, ends = Side.of(block, reads), (pairs["node"], pairs["partner"])
+    own, others = np.concatenate(ends), np.concatenate(ends[::-1])
+    homes, places = locate(own, block.blocks)
+    places, others = (column[homes == block.number] for column in (places, others))
+    for address, rows in zip(
+        tiles_of(block), deal(others % block.blocks, block.blocks), strict=True
+    ):
+        yield address, side.only(np.unique(places[rows]))
 
 
 def post_slices(
@@ -131,22 +151,27 @@ def post_slices(
     del into, owners, members
     offsets = [offsets_of(counts) for counts in sizes]
     centres = {"code": block.codes} | select(block.nodes, reads.centres)
-    for low, high in combinations_with_replacement(range(blocks), 2):
+
+    def slices(low: int, high: int) -> Slices:
         sides = [low] if low == high else [low, high]
         joined = sizes[low] > 1 if low == high else (sizes[low] > 0) & (sizes[high] > 0)
         rows = np.flatnonzero(joined & (touched[low] | touched[high]))
-        slices = Slices(
+        return Slices(
             take(centres, rows),
             [sizes[one][rows] for one in sides],
             [take(arcs[one], within(offsets[one], rows)) for one in sides],
         )
-        yield tile_address(low, high, blocks), slices
+
+    for low, high in combinations_with_replacement(range(blocks), 2):
+        yield tile_address(low, high, blocks), Deferred(partial(slices, low, high))
 
 
-def post_pairs(pairs: PairRows, blocks: int) -> Iterator[tuple[int, PairRows]]:
-    """Send each row to the tile of its pair."""
+def post_pairs(
+    pairs: PairRows, blocks: int, tiles: range | None = None
+) -> Iterator[tuple[int, PairRows]]:
+    """Send each row to the tile of its pair, if that is among the `tiles`."""
     one, other = (locate(pairs.rows[end], blocks)[0] for end in ("node", "partner"))
     addresses = tile_address(np.minimum(one, other).astype(int), np.maximum(one, other), blocks)
     for address, rows in enumerate(deal(addresses, tile_count(blocks))):
-        if len(rows):
+        if len(rows) and (tiles is None or address in tiles):
             yield address, PairRows(pairs.name, take(pairs.rows, rows))

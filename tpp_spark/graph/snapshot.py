@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar, cast
 
@@ -11,11 +11,13 @@ import pyarrow as pa
 
 from tpp_spark.engine.parcels import Parcels, Rows, shuffle
 from tpp_spark.graph.blocks import Block, Columns, Size, concat, pair_keys, select, take, to_blocks
+from tpp_spark.graph.borders import AtRows, Border, post_borders, rows_of_arcs, share_of, size_of
 from tpp_spark.graph.lists import Lists
 from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.slices import (
     PairRows,
     Reads,
+    post_ends,
     post_pairs,
     post_sides,
     post_slices,
@@ -24,9 +26,11 @@ from tpp_spark.graph.slices import (
 )
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.segments import gather, run_starts
 
 T = TypeVar("T")
+
+#: A tile of a large network receives about 400 MB, and a wave has so many for each core.
+TILES_PER_CORE, MOST_WAVES = 18, 16
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,12 @@ class Snapshot:
     def cached(self) -> Snapshot:
         return replace(self, parcels=self.parcels.cached())
 
+    def settled(self) -> Snapshot:
+        return replace(self, parcels=self.parcels.settled())
+
     def size(self) -> Size:
-        shares = self.parcels.map(_share).collect()
-        return _whole(shares)
+        shares = self.parcels.map(share_of).collect()
+        return size_of(shares)
 
     def with_constants(self, **constants: Any) -> Snapshot:
         return replace(self, constants=self.constants | constants)
@@ -84,26 +91,26 @@ class Snapshot:
     ) -> Snapshot:
         """Show `transform` each block with these node columns at the far end of its arcs."""
 
-        def receive(block: Block, borders: list[_Border]) -> Block:
-            size = _whole(border.share for border in borders)
-            rows, nodes = _rows_of_arcs(block, borders), concat([b.nodes for b in borders])
-            return transform(replace(block, size=size), cast(Columns, _AtRows(nodes, rows)))
+        def receive(block: Block, borders: list[Border]) -> Block:
+            size = size_of(border.share for border in borders)
+            rows, nodes = rows_of_arcs(block, borders), concat([b.nodes for b in borders])
+            return transform(replace(block, size=size), cast(Columns, AtRows(nodes, rows)))
 
-        return self.exchange(lambda block: _post_borders(block, columns), receive)
+        return self.exchange(lambda block: post_borders(block, columns), receive)
 
     def with_neighbours_lists(
         self, name: str, transform: Callable[[Block, Lists, Array], Block]
     ) -> Snapshot:
         """Show it the neighbours' lists of this name, and which of those is at each arc's end."""
 
-        def receive(block: Block, borders: list[_Border]) -> Block:
-            rows, heard = _rows_of_arcs(block, borders), [b.lists[name] for b in borders]
+        def receive(block: Block, borders: list[Border]) -> Block:
+            rows, heard = rows_of_arcs(block, borders), [b.lists[name] for b in borders]
             borders.clear()
             joined = Lists.joined(heard)
             del heard
             return transform(block, joined, rows)
 
-        return self.exchange(lambda block: _post_borders(block, (), [name]), receive, [name])
+        return self.exchange(lambda block: post_borders(block, (), [name]), receive, [name])
 
     def with_rows(
         self, tables: Parcels[Columns], receive: Callable[[Block, list[Columns]], Block]
@@ -136,22 +143,45 @@ class Snapshot:
         """The self-join. `through` and `touching` confine its two-paths: see `post_slices`."""
         return self._joined(Tile, lambda block: post_slices(block, reads, through, touching))
 
-    def pair_tiles(self, reads: Reads) -> Parcels[PairTile]:
-        """Tiles without two-paths, for the attached pairs alone."""
-        return self._joined(PairTile, lambda block: post_sides(block, reads))
+    def pair_tiles(self, reads: Reads, wave: range | None = None) -> Parcels[PairTile]:
+        """Tiles without two-paths, for the attached pairs alone: all, or those of one wave."""
+        return self._joined(PairTile, lambda block: post_sides(block, reads), wave)
+
+    def sample_tiles(self, reads: Reads, name: str, pairs: Columns) -> Parcels[PairTile]:
+        """The same for a few pairs that the driver holds. Only their ends travel."""
+
+        def own(block: Block) -> Columns:
+            return take(pairs, pairs["node"] % block.blocks == block.number)
+
+        with_pairs = self.with_own_pairs(name, own)
+        return with_pairs._joined(PairTile, lambda block: post_ends(block, reads, pairs))
+
+    @property
+    def waves(self) -> list[range]:
+        """The tiles in shares, so that the disk need hold the traffic of only one at a time."""
+        count = tile_count(self.blocks)
+        waves = min(-(-count // (TILES_PER_CORE * self.parcels.engine.cores)), MOST_WAVES)
+        return [range(count * at // waves, count * (at + 1) // waves) for at in range(waves)]
 
     def _joined(
-        self, kind: Callable[..., T], post: Callable[[Block], Iterable[tuple[int, Any]]]
+        self,
+        kind: Callable[..., T],
+        post: Callable[[Block], Iterable[tuple[int, Any]]],
+        wave: range | None = None,
     ) -> Parcels[T]:
         blocks, constants, own = self.blocks, self.constants, self.own_pairs
+        tiles = wave or range(tile_count(blocks))
 
         def send(block: Block) -> Iterator[tuple[int, Any]]:
             yield from post(block)
             for name, rows in own.items():
-                yield from post_pairs(PairRows(name, rows(block)), blocks)
+                yield from post_pairs(PairRows(name, rows(block)), blocks, tiles)
 
-        senders = [self.parcels.flat_map(send), *self.attached]
-        return shuffle(senders, tile_count(blocks), lambda inbox: [kind(inbox, blocks, constants)])
+        def in_wave(mail: Iterator[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+            return ((int(to) - tiles.start, value) for to, value in mail if int(to) in tiles)
+
+        senders = [one.pipe(in_wave) for one in (self.parcels.flat_map(send), *self.attached)]
+        return shuffle(senders, len(tiles), lambda inbox: [kind(inbox, blocks, constants)])
 
     def with_tile_credits(
         self,
@@ -196,67 +226,6 @@ class Snapshot:
             return {"id": block.ids.take(present)} | take(select(block.nodes, columns), present)
 
         return Rows.of(self.parcels.map(rows), self.schema(["id"], **columns), ["id"])
-
-
-@dataclass(frozen=True)
-class _Border:
-    """The nodes of one block that have a neighbour in another, and the block's own size."""
-
-    block: int
-    places: Array
-    nodes: Columns
-    lists: dict[str, Lists]
-    share: tuple[int, int]
-
-
-@dataclass(frozen=True)
-class _AtRows(Mapping[str, Array]):
-    """A column is gathered when it is asked for, as all of them at once may not fit."""
-
-    columns: Columns
-    rows: Array
-
-    def __getitem__(self, name: str) -> Array:
-        return gather(self.columns[name], self.rows)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.columns)
-
-    def __len__(self) -> int:
-        return len(self.columns)
-
-
-def _share(block: Block) -> tuple[int, int]:
-    return len(block.present), int(block.degree.sum())
-
-
-def _whole(shares: Iterable[tuple[int, int]]) -> Size:
-    nodes, arcs = map(sum, zip((0, 0), *shares, strict=True))
-    return Size(nodes, arcs // 2)
-
-
-def _post_borders(
-    block: Block, columns: Sequence[str], lists: Sequence[str] = ()
-) -> Iterator[tuple[int, _Border]]:
-    owners = block.per_arc(np.arange(len(block.ids), dtype=np.uint32))
-    nodes, share = select(block.nodes, columns), _share(block)
-    for other, arcs in enumerate(block.arcs_by_block()):
-        places = owners[arcs]
-        places = places[run_starts(places)]
-        theirs = {name: block.lists[name].of_nodes(places) for name in lists}
-        yield other, _Border(block.number, places, take(nodes, places), theirs, share)
-
-
-def _rows_of_arcs(block: Block, borders: list[_Border]) -> Array:
-    """Where each arc's far end is, among the nodes of all borders."""
-    found, into, first = np.empty(len(block.neighbours), np.uint32), block.arcs_by_block(), 0
-    # Blocks differ in size by one node at most.
-    rows = np.empty(len(block.ids) + 1, np.uint32)
-    for border in borders:
-        arcs = into[border.block]
-        rows[border.places] = np.arange(first, first := first + len(border.places))
-        found[arcs] = gather(rows, block.neighbours[arcs] // block.blocks)
-    return found
 
 
 def _opened(inbox: Iterator[Any]) -> tuple[Block, list[Any]]:

@@ -65,7 +65,7 @@ class Tile(PairTile):
         barred = [self.edges] + ([] if without is None else [without])
         s, t = (np.concatenate([pairs[end] for pairs in barred]) for end in "st")
         onward = self.diagonal and sources is None
-        if sources is None:
+        if is_both_ways := sources is None:
             sources = np.arange(self.size) < self._first_size
         else:
             s, t = np.concatenate([s, t]), np.concatenate([t, s])
@@ -80,8 +80,8 @@ class Tile(PairTile):
             weighing = self.arcs[weights[0]], self.centres[weights[1]], *scratch
         walkers = np.flatnonzero(sources & (self.fan > 0)).astype(np.uint32)
         for side, nodes in enumerate(np.split(walkers, [np.searchsorted(walkers, self._second)])):
-            # Well-connected nodes first: they fill others' top lists with offers that will stay.
-            nodes = nodes[np.argsort(-np.log2(self.fan[nodes]).astype(np.int8), kind="stable")]
+            if is_both_ways:  # Hubs first: they fill others' top lists with offers that will stay.
+                nodes = nodes[np.argsort(-np.log2(self.fan[nodes]).astype(np.int8), kind="stable")]
             opposite = self.members, self._begins[side - 1], self._ends[side - 1], onward
             targets = (0, self._second) if side and self._second else (self._second, self.size)
             for batch in batches(self.fan[nodes]):

@@ -8,7 +8,7 @@ import numpy as np
 
 from tpp_spark.kernels.jit import Array, kernel
 
-_ONE = np.uint64(1)
+_ONE, _FEW = np.uint64(1), np.uint64(32)
 
 
 @kernel
@@ -76,6 +76,7 @@ def best_in_runs(
     """Of each node's run of (node, partner, score), the best `room[node]`; if `ordered`, sorted.
 
     Rows pile up to twice the room and are then cut back, which sets a floor for the next ones.
+    No pair may come twice, and no score may be NaN.
     """
     kept, partners, scores = np.empty_like(nodes), np.empty_like(offered), np.empty(len(nodes))
     stack = np.empty((64, 2), np.uint64)
@@ -83,6 +84,19 @@ def best_in_runs(
     while row < rows:
         node, end, floor, floor_partner = nodes[row], first, -np.inf, 0xFFFFFFFF
         full = first + np.uint64(room[node])
+        if row + _FEW >= rows or nodes[row + _FEW] != node:
+            stop = row + _ONE
+            while stop < rows and nodes[stop] == node:
+                stop += _ONE
+            # Each row's rank is how many beat it. Without branches, that is quicker for a few.
+            for one in range(row, stop):
+                rank, score, partner = first, values[one], offered[one]
+                for other in range(row, stop):
+                    rank += np.uint64(_beats(values[other], offered[other], score, partner))
+                partners[rank], scores[rank] = partner, score
+            end, row = min(full, first + stop - row), stop
+            kept[first:end], first = node, end
+            continue
         brim = full + np.uint64(room[node]) + np.uint64(8)
         while row < rows and nodes[row] == node:
             if values[row] >= floor:

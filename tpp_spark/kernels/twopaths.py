@@ -78,8 +78,10 @@ def reach(
         first, sweep = found, fans[source] * _SWEEP > targets[1] - targets[0]
         for place in range(offsets[source], offsets[source + 1]):
             centre, own = centres[place], arcs[place]
-            later = centres[min(place + _AHEAD, len(centres) - 1)]
-            prefetch(members, begin[later])
+            later = centres[min(place + 4 * _AHEAD, len(centres) - 1)]
+            prefetch(begin, later)
+            prefetch(end, later)
+            prefetch(members, begin[centres[min(place + 2 * _AHEAD, len(centres) - 1)]])
             start, stop = own if onward else begin[centre], end[centre]
             if sweep:
                 for arc in range(start, stop):

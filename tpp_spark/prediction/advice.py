@@ -19,7 +19,7 @@ def suggesting(problem: Problem, testing: bool) -> Iterator[None]:
         yield
     except OneClass as error:
         with step("Looking for settings that work"):
-            found = next(_workable(problem, testing), None)
+            found = next(_workable(problem.whole(), testing), None)
         if found:
             raise InputError(f"{error} This would work: {spelt(**found)}") from None
         raise InputError(

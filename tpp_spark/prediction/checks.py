@@ -88,6 +88,7 @@ def require_snapshot(problem: Problem, cutoff: Cutoff) -> None:
 
 def _advice(problem: Problem) -> str:
     """Settings that leave room to train and to test, keeping the given lengths if they can."""
+    problem = problem.whole()
     for changes in ({}, problem.variants(problem.log.part(5))[0]):
         other = problem.changed(**changes)
         latest = next(other.labelled_cutoffs(problem.log.end), None)

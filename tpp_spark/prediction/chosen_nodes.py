@@ -29,7 +29,10 @@ def codes_of(nodes: Parcels[pa.Table], snapshot: Snapshot) -> Parcels[Array]:
 
     listed, present = found.map(distinct).reduce(np.add).tolist()
     if not present:
-        raise InputError(f"None of the {listed:,} listed nodes has a link before the cutoff.")
+        raise InputError(
+            f"None of the {listed:,} listed nodes has a link before the cutoff. Write the ids as "
+            "results have them, such as user:7 for two kinds of node."
+        )
     if present < listed:
         note(f"{listed - present:,} of the {listed:,} listed nodes have no link before the cutoff.")
     return found.map(lambda table: table["code"].drop_null().to_numpy())

@@ -15,7 +15,8 @@ from tpp_spark.prediction import checks
 from tpp_spark.prediction.advice import suggesting
 from tpp_spark.prediction.methods import Method, Names, choose
 from tpp_spark.prediction.predictions import read_predictions
-from tpp_spark.prediction.problem import Problem, Trial
+from tpp_spark.prediction.problem import Problem
+from tpp_spark.prediction.requests import Trial
 from tpp_spark.prediction.train import fit_methods
 from tpp_spark.prediction.transfer import scorers_for
 
@@ -53,6 +54,8 @@ def evaluate(
         for name, source in predictions.items()
     }
     methods = problem.methods(names, problem.cutoff(cutoffs[-1])) if chosen else {}
+    if names is None:
+        methods = problem.affordable(methods, problem.cutoff(cutoffs[-1]))
     with suggesting(problem, testing=True):
         trial = Trial(top_k, tables)
         return metrics_of(

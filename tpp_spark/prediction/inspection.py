@@ -11,7 +11,6 @@ from tpp_spark.events.infer.names import says_direction
 from tpp_spark.graph.degrees import (
     degrees_of,
     has_two_sides,
-    hub_limit,
     links_of,
     nodes_in_both_roles,
     paths_through,
@@ -19,7 +18,6 @@ from tpp_spark.graph.degrees import (
 from tpp_spark.graph.history import History
 from tpp_spark.graph.network import Network
 from tpp_spark.kernels.segments import run_starts
-from tpp_spark.prediction.settings import TaskSettings
 from tpp_spark.progress import step
 
 if TYPE_CHECKING:
@@ -76,7 +74,7 @@ def inspect(log: EventLog, blocks: int | None) -> dict[str, Any]:
     }
     says_so = says_direction(log.columns.get("src", ""))
     facts["looks_directed"] = not facts["two_sided"] and (says_so or answered >= _ANSWERED)
-    return facts | {"suggested": _suggestion(log, facts, degrees)}
+    return facts | {"suggested": _suggestion(log)}
 
 
 def _answered(history: History) -> int:
@@ -99,7 +97,7 @@ def _stretches(log: EventLog) -> list[int]:
     return [start for start in starts if start < log.end]
 
 
-def _suggestion(log: EventLog, facts: dict[str, Any], degrees: Counter[float]) -> dict[str, Any]:
+def _suggestion(log: EventLog) -> dict[str, Any]:
     """A command, and its options by name."""
     if log.axis is None or log.span is None or log.first == log.last:
         return {"command": "census", "options": {}}
@@ -107,6 +105,4 @@ def _suggestion(log: EventLog, facts: dict[str, Any], degrees: Counter[float]) -
     options: dict[str, Any] = {"horizon": str(horizon)}
     if log.span.late_strays:
         options["as_of"] = log.axis.label(horizon.shift(log.end, -1))
-    if facts["two_paths"] > (most := TaskSettings.model_fields["max_two_paths"].default):
-        options["max_hub_degree"] = hub_limit(degrees, most)
     return {"command": "evaluate links", "options": options}

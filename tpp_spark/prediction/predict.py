@@ -15,7 +15,8 @@ from tpp_spark.learning.model import Model
 from tpp_spark.prediction import checks
 from tpp_spark.prediction.advice import suggesting
 from tpp_spark.prediction.evaluate import fold, metrics_of
-from tpp_spark.prediction.problem import OneClass, Problem, Request, Trial
+from tpp_spark.prediction.problem import OneClass, Problem
+from tpp_spark.prediction.requests import Request, Trial
 from tpp_spark.prediction.score import score
 from tpp_spark.prediction.tasks import problem_of
 from tpp_spark.prediction.train import fit_methods

@@ -3,20 +3,17 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-import pyarrow as pa
-
-from tpp_spark.engine.parcels import Parcels, Rows
+from tpp_spark.engine.parcels import Rows
 from tpp_spark.errors import InputError
 from tpp_spark.events.attributes import read_attributes
 from tpp_spark.events.log import EventLog
-from tpp_spark.events.nodes import read_nodes
-from tpp_spark.events.pairs import read_pairs
+from tpp_spark.events.narrowing import Needed
 from tpp_spark.events.time import Duration, Interval, TimeAxis
 from tpp_spark.feature_sets.attributes.table import Attributes
 from tpp_spark.feature_sets.measuring import Cutoff
@@ -26,6 +23,7 @@ from tpp_spark.graph.network import Network
 from tpp_spark.kernels.jit import Array
 from tpp_spark.prediction.coverage import Coverage
 from tpp_spark.prediction.methods import Method, Names, attributes_of, choose
+from tpp_spark.prediction.requests import Request, Trial
 from tpp_spark.prediction.scorer import Scorer
 from tpp_spark.prediction.settings import TaskSettings
 from tpp_spark.progress import step
@@ -36,46 +34,6 @@ if TYPE_CHECKING:
 
 class OneClass(InputError):
     """The candidates at a cutoff are all positive or all negative, or there are none."""
-
-
-@dataclass(frozen=True)
-class Request:
-    """What `score` is asked for."""
-
-    top_k: int | None = None
-    explain: bool = False
-    nodes: Parcels[pa.Table] | None = None
-    exclude: Parcels[pa.Table] | None = None
-    pairs: Parcels[pa.Table] | None = None
-
-    @classmethod
-    def read(
-        cls,
-        log: EventLog,
-        top_k: int | None,
-        explain: bool,
-        nodes: Any,
-        exclude: Any = None,
-        pairs: Any = None,
-    ) -> Request:
-        """The tables are as the user gave them: paths, DataFrames or lists."""
-        if pairs is not None and not (top_k is nodes is exclude is None):
-            raise InputError("`pairs` makes no lists, so leave out `top_k`, `nodes` and `exclude`.")
-        listed = None if nodes is None else read_nodes(log.engine, nodes, log.id_type)
-        tables = (None if table is None else read_pairs(log, table) for table in (exclude, pairs))
-        return cls(top_k, explain, listed, *tables)
-
-
-@dataclass(frozen=True)
-class Trial:
-    """What a test of link methods measures."""
-
-    top_k: int | None = None
-    #: Tables of `src`, `dst` and `score` from elsewhere, by name.
-    predictions: Mapping[str, Parcels[pa.Table]] = field(default_factory=dict)
-    #: Whether to check each node's list, and whether to leave out what would take long.
-    lists: bool = True
-    is_quick: bool = False
 
 
 @dataclass(frozen=True)
@@ -99,11 +57,24 @@ class Problem(ABC):
     lists_pairs: ClassVar[bool]
 
     @classmethod
-    def of(cls, log: EventLog, settings: TaskSettings, blocks: int | None) -> Self:
+    def of(
+        cls, log: EventLog, settings: TaskSettings, blocks: int | None, until: int | None = None
+    ) -> Self:
         """Nothing runs until a snapshot is used."""
-        _ = log.time_axis
-        network = Network.of(log, blocks, weighted=True, lists_pairs=cls.lists_pairs)
+        axis, since = log.time_axis, None
+        if until is not None:
+            since, _ = Needed(None, settings.window).before(until, axis)
+            ends = (time for bin in log.bins for time in (bin.first, bin.last))
+            # If the window is empty, the events before it tell when the feed stopped.
+            since = since if since is not None and any(since <= t < until for t in ends) else None
+        network = Network.of(
+            log, blocks, since=since, until=until, weighted=True, lists_pairs=cls.lists_pairs
+        )
         return cls(log, settings, network.cached())
+
+    def whole(self) -> Self:
+        """With all the events that were read, to look for settings that work."""
+        return self.of(self.log, self.settings, None)
 
     def with_attributes(self, source: Any, models: Collection[Model] = ()) -> Self:
         """All the table's columns, or else those that these models have learnt from."""
@@ -179,6 +150,10 @@ class Problem(ABC):
     def misfit(self, method: Method, cutoff: Cutoff) -> str | None:
         """Why the method can't serve here, if so."""
         return None
+
+    def affordable(self, methods: dict[str, Method], cutoff: Cutoff) -> dict[str, Method]:
+        """Those of the default methods that the snapshot is not too large for."""
+        return methods
 
     def methods(self, names: Names, cutoff: Cutoff) -> dict[str, Method]:
         """The methods of these names, as they suit the log. Of "all", those that do."""

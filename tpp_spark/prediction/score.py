@@ -11,13 +11,16 @@ from tpp_spark.events.time import Time
 from tpp_spark.learning.model import Model
 from tpp_spark.prediction import checks
 from tpp_spark.prediction.methods import Names
-from tpp_spark.prediction.problem import Problem, Request
+from tpp_spark.prediction.problem import Problem
+from tpp_spark.prediction.requests import Request
 from tpp_spark.prediction.tasks import problem_of
 from tpp_spark.prediction.transfer import scorers_for
 from tpp_spark.progress import note, record, step
 
 
-def problem_for(model: Model, log: EventLog, blocks: int | None, **changes: Any) -> Problem:
+def problem_for(
+    model: Model, log: EventLog, as_of: Time | None, blocks: int | None, **changes: Any
+) -> Problem:
     """The model's own problem on this log, but for the settings that aren't None."""
     if (axis := log.time_axis).kind != model.training.time_axis:
         theirs = "plain steps" if axis.kind == "calendar" else "calendar time"
@@ -26,7 +29,7 @@ def problem_for(model: Model, log: EventLog, blocks: int | None, **changes: Any)
             f"counts time in {axis}. Say what its numbers mean with `time_unit`, or train on it."
         )
     given = {name: value for name, value in changes.items() if value is not None}
-    return problem_of(model.task, log, model.settings | given, blocks)
+    return problem_of(model.task, log, model.settings | given, blocks, log.cutoff(as_of))
 
 
 def score(

@@ -15,9 +15,12 @@ from tpp_spark.prediction.settings import TaskSettings
 TASKS: dict[str, type[Problem]] = {"links": Links, "prominence": Prominence}
 
 
-def problem_of(task: str, log: EventLog, settings: dict[str, Any], blocks: int | None) -> Problem:
+def problem_of(
+    task: str, log: EventLog, settings: dict[str, Any], blocks: int | None, until: int | None = None
+) -> Problem:
+    """With `until`, it holds only the events that this one cutoff needs."""
     checked = TaskSettings.for_task(task, settings)
-    return TASKS[task].of(log, checked, blocks)
+    return TASKS[task].of(log, checked, blocks, until)
 
 
 def needs_graphframes(task: str | Model, methods: Names = None, **settings: Any) -> bool:

@@ -41,6 +41,8 @@ class Listing:
     files: list[File]
     #: The folder above the files' key=value folders, if they all lie in such.
     base: str | None
+    #: Whether some of the pattern's files were left out.
+    is_partial: bool = False
 
 
 def resolve(path: AnyPath) -> str:

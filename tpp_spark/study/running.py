@@ -21,7 +21,7 @@ from tpp_spark.learning.model import Model
 from tpp_spark.prediction import checks, evaluate, train
 from tpp_spark.prediction.advice import suggesting
 from tpp_spark.prediction.methods import DEFAULT, choose
-from tpp_spark.prediction.problem import Trial
+from tpp_spark.prediction.requests import Trial
 from tpp_spark.progress import journal, log, step
 from tpp_spark.storage import files
 from tpp_spark.storage.manifest import as_json

@@ -19,7 +19,7 @@ from tpp_spark.errors import InputError
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.time import Interval, Length, Time
 from tpp_spark.graph.blocks import Block, Columns
-from tpp_spark.graph.history import History
+from tpp_spark.graph.history import History, is_between
 from tpp_spark.graph.network import Network
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.tiles import Tile
@@ -101,10 +101,7 @@ def _one_pass(
         """For each node, and each way of each arc, a bit for each snapshot that it is in."""
         bits = np.zeros(len(history.times), np.uint32)
         for bit, (since, as_of) in enumerate(intervals):
-            inside = history.times < as_of
-            if since is not None:
-                inside &= history.times >= since
-            bits |= inside * np.uint32(1 << bit)
+            bits |= is_between(history.times, since, as_of) * np.uint32(1 << bit)
         starts = history.arc_offsets[:-1]
         arcs = np.array([np.bitwise_or.reduceat(bits * way, starts) for way in kind.ways(history)])
         nodes, present = np.zeros(len(block.ids), np.uint32), block.present

@@ -11,7 +11,7 @@ from functools import cache, cached_property, reduce
 from typing import Any, TypeVar
 
 import pyarrow as pa
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import StorageLevel, TaskContext
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
@@ -38,7 +38,7 @@ _JOB_DESCRIPTION = "spark.job.description"
 class Spark(Engine):
     """A source is a DataFrame. The session starts as late as it can."""
 
-    name, is_lazy = "spark", True
+    name, is_lazy, events_per_task = "spark", True, 500_000
 
     def __init__(
         self,
@@ -83,10 +83,25 @@ class Spark(Engine):
         return self._routed(reduce(DataFrame.union, frames), count)
 
     def cache(self, parcels: Parcels[T]) -> Parcels[T]:
-        if not caching.in_scope():
+        if not caching.in_scope() or parcels.produce is _unpacked:
             return parcels
         kept = persisted(_pieces(parcels.map(lambda value: (0, value))))
-        return Parcels(self, kept, lambda _, batches: pieces.unpack(batches), parcels.tasks)
+        return Parcels(self, kept, _unpacked, parcels.tasks)
+
+    def settle(self, parcels: Parcels[T]) -> Parcels[T]:
+        kept = self.cache(parcels)
+        if hadoop.has_jvm(self.session) and kept.source.is_cached:
+            with self.running():
+                kept.source.select("route").write.save(format="noop", mode="append")
+            # Spark would keep these files for as long as the cache. The lineage stays.
+            with suppress(Py4JError):  # Other builds of Spark may lack these internals.
+                cache = kept.source._jdf.queryExecution().withCachedData().cacheBuilder()
+                cache.cachedColumnBuffers().cleanShuffleDependencies(True)
+        return kept
+
+    @property
+    def can_settle(self) -> bool:
+        return caching.outlasts_call() and hadoop.has_jvm(self.session)
 
     def collect(self, parcels: Parcels[T]) -> list[T]:
         with self.running():
@@ -185,6 +200,10 @@ def arrow_type(kind: DataType) -> pa.DataType:
     with suppress(PySparkException, TypeError, AssertionError):
         return to_arrow_type(kind)
     return pa.null()
+
+
+def _unpacked(_: int, batches: Batches) -> Iterator[Any]:
+    return pieces.unpack(batches)
 
 
 def _pieces(mail: Parcels[tuple[int, Any]], sender: int = 0) -> DataFrame:

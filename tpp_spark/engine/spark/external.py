@@ -110,8 +110,9 @@ class SparkReader(External):
         how |= {"basePath": listing.base} if listing.base else {"recursiveFileLookup": "true"}
         # Whatever the session says, a damaged file must not pass as a short one.
         how |= {"ignoreCorruptFiles": "false", "ignoreMissingFiles": "false", "timeZone": "UTC"}
+        each = [files.literal(file.uri) for file in listing.files if listing.is_partial]
         with self.engine.running():
-            return self.engine.session.read.load(listing.pattern, form, schema, **how)
+            return self.engine.session.read.load(each or listing.pattern, form, schema, **how)
 
 
 def _joined_up(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:

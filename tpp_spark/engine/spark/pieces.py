@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from tpp_spark.engine.parcels import made
+
 # Spark puts 10,000 rows in an Arrow batch by default, and a batch must stay below 2 GB.
 PIECE_BYTES = 1 << 16
 PIECES_PER_BATCH = 64
@@ -25,7 +27,7 @@ Batches = Iterator[pa.RecordBatch]
 def pack(mail: Iterable[tuple[int, Any]], task: int, sender: int = 0) -> Batches:
     """Rows for (address, value) pairs. A parcel's number is its place in the receiver's inbox."""
     for place, (address, value) in enumerate(mail):
-        payload = _pickled(value)
+        payload = _pickled(made(value))
         del value
         header = np.int32(route_to(int(address))), sender << 52 | task << 28 | place, payload.size
         for begin in range(0, payload.size, PIECE_BYTES * PIECES_PER_BATCH):

@@ -70,7 +70,7 @@ def find_layout(head: list[str], options: ReadOptions) -> Layout:
     if names and len(names) < width:
         is_quoted = all(line.startswith('"') for line in lines[at : at + 2])
         names = _widened(names, sample, is_quoted, options)
-    return Layout(dialect, width, names, preamble, sample)
+    return Layout(dialect, width, names, preamble, sample, lines[0].startswith("% bip"))
 
 
 def _matrix_market(lines: list[str]) -> Layout:
@@ -123,6 +123,10 @@ def _find_header(
     if options.header == "no":
         return 0, None
     shapes, width = _column_shapes(sample), len(sample[0])
+    times = [row[-1] for row in sample[1:]]
+    # pandas numbers the columns that have no name.
+    is_numbered = sample[0] == list(map(str, range(max(width, 3))))
+    is_stated = options.header == "yes" or (is_numbered and timelike(times) > Timelike.IN_ORDER)
     wanted = {name.casefold() for name in stated_names(options.columns)}
     unknown = None
     for at, line in enumerate(top):
@@ -144,7 +148,7 @@ def _find_header(
             unlike = all(_shape(cells[column]) != shape for column, shape in shapes.items())
             if unknown is None and unlike and not repeated:
                 unknown = at, cells
-    if unknown is None and options.header == "yes":
+    if unknown is None and is_stated:
         return len(top) if body[0] not in top else top.index(body[0]), dialect.cells(body[0])
     return unknown or (0, None)
 
@@ -167,11 +171,13 @@ def _widened(
         [list(c) for c in zip(*sample, strict=True)],
         [""] * (len(sample[0]) - len(names)),
     )
-    surplus = [cell for column in columns[len(names) :] for cell in column if cell]
-    if all(map(is_time_of_day, surplus)):
+    if not (surplus := [cell for column in columns[len(names) :] for cell in column if cell]):
         return names + padding
-    if any(all(map(is_time_of_day, column)) for column in columns[1:]):
-        return None  # A space between date and time has shifted the columns.
+    for at in (at for at in range(1, len(columns)) if all(map(is_time_of_day, columns[at]))):
+        # A space between date and time has made two columns of one.
+        rest = [row[:at] + row[at + 1 :] for row in sample]
+        fitted = _widened(names, rest, is_quoted, options)
+        return fitted and [*fitted[:at], "", *fitted[at:]]
     time = time_columns(names)[:1]
     in_place, shifted = (timelike(columns[time[0] + by]) if time else Timelike.NO for by in (0, 1))
     if len(padding) == 1 and len(set(columns[0])) == len(sample):

@@ -6,7 +6,8 @@ import pyarrow as pa
 
 from tpp_spark.errors import InputError, spelt
 from tpp_spark.events.infer import names
-from tpp_spark.events.infer.guessing import calendar_columns, is_time_of_day
+from tpp_spark.events.infer.guessing import Timelike, calendar_columns, is_time_of_day, timelike
+from tpp_spark.events.infer.units import is_number, looks_like_unix
 from tpp_spark.events.sheet import Sheet
 
 #: What other columns may add to `time`: the mark in front of each, and its value if it is absent.
@@ -36,13 +37,26 @@ def time_beside(sheet: Sheet, taken: list[int]) -> dict[str, int]:
         ]
     if not found and free:
         found = calendar_columns(sheet, free)
+    if len(found) == 1:
+        found += _finer_dates(sheet, found[0], [at for at in free if at != found[0]])
     if len(found) > 1:
-        src, dst, time = (sheet.label(at) for at in (*taken[:2], found[0]))
+        src, dst, time = (sheet.label(at) for at in (*(taken * 2)[:2], found[-1]))
         raise InputError(
             f"The time could be in {' or '.join(sheet.label(at) for at in found)}. Say which, "
             f"for example with {spelt(columns=f'src={src},dst={dst},time={time}')}"
         )
     return {"time": found[0]} if found else {}
+
+
+def _finer_dates(sheet: Sheet, time: int, others: list[int]) -> list[int]:
+    """Columns of dates beside a `time` that only counts, as a month or a round does."""
+    dated = [at for at in others if names.says_date(sheet.label(at))]
+    if not dated or (sheet.types and pa.types.is_temporal(sheet.types[time])):
+        return []
+    values = sheet.values(time)
+    if not all(is_number(v) and not looks_like_unix(float(v)) and len(v) != 8 for v in values):
+        return []
+    return [at for at in dated if timelike(sheet.values(at)) >= Timelike.CALENDAR_NUMBERS]
 
 
 def with_time_parts(sheet: Sheet, positions: dict[str, int]) -> dict[str, int]:

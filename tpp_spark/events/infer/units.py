@@ -30,6 +30,10 @@ def looks_like_unix(number: float) -> bool:
     return any(low <= number / 1000**power <= high for power in range(len(UNIX_UNITS)))
 
 
+def unix_unit(number: float) -> str:
+    return next(unit for unit, limit in UNIX_UNITS.items() if number < limit)
+
+
 def axis_of_unit(unit: str) -> TimeAxis:
     return TimeAxis("steps") if unit == "steps" else TimeAxis("calendar", unit)
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.graph.blocks import Block, Columns, concat, take
 from tpp_spark.graph.lists import Lists
 from tpp_spark.graph.snapshot import Snapshot
@@ -43,8 +44,10 @@ class _Summary:
         return np.array([at for at, _ in bins] + [0])[places]
 
 
-def with_ranking(snapshot: Snapshot, depth: int, two_sided: bool) -> Snapshot:
+def with_ranking(snapshot: Snapshot, depth: int, cutoff: Cutoff) -> Snapshot:
     """Node columns `side` and `appetite`, and what `most_active` needs for lists of this depth."""
+
+    two_sided, only_sources = cutoff.two_sided, cutoff.two_sided and cutoff.directed
 
     def summarise(block: Block) -> _Summary:
         nodes = _ranked_by(block, two_sided)
@@ -74,6 +77,7 @@ def with_ranking(snapshot: Snapshot, depth: int, two_sided: bool) -> Snapshot:
         nodes = _first(concat(mail), lengths[block.number])
         appetite = np.clip(np.sqrt(block.nodes["new"] / np.float32(mean)), *APPETITES)
         asking = block.nodes.get("wanted", True) & (block.degree > 0)
+        asking &= block.nodes["is_source"] | (not only_sources)
         # On two sides, a node's partners come from the other.
         looks_at = ~block.nodes["is_source"] & two_sided
         ranking = Lists.of(np.bincount(nodes["side"], minlength=2), nodes["code"])

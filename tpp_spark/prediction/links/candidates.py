@@ -77,11 +77,11 @@ class Candidates:
 
         return self.snapshot.map(mark).tiles(reads, "through", "to_wanted" if restricted else None)
 
-    def lean_tiles(self, sets: Sequence[Features]) -> Parcels[Any]:
+    def lean_tiles(self, sets: Sequence[Features], wave: range | None) -> Parcels[Any]:
         """Without the two-paths, if these features need none."""
         if any(features.needs_paths for features in sets):
             return self.tiles(sets)
-        return self.snapshot.pair_tiles(reads_of(sets))
+        return self.snapshot.pair_tiles(reads_of(sets), wave)
 
 
 def centres(block: Block, max_hub_degree: int | None) -> Array:

@@ -16,7 +16,8 @@ from tpp_spark.prediction.links.listing import TOP_K, Scope, candidates_of
 from tpp_spark.prediction.links.ranking import best_candidates, with_codes
 from tpp_spark.prediction.links.scoring import scored
 from tpp_spark.prediction.methods import features_of
-from tpp_spark.prediction.problem import OneClass, Problem, Trial
+from tpp_spark.prediction.problem import OneClass, Problem
+from tpp_spark.prediction.requests import Trial
 from tpp_spark.prediction.scorer import Scorer
 from tpp_spark.progress import step
 

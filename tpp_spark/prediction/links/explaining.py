@@ -34,7 +34,7 @@ def explained(candidates: Candidates, scorer: Scorer, scored: Parcels[Columns]) 
     sets, sources = scorer.method.features, scorer.method.sources or (CommonNeighbours(),)
 
     def rows(tile: Tile) -> Iterator[dict[str, Any]]:
-        table, ids = tile.table("best"), tile.nodes["id"]
+        table, ids = {"score": np.empty(0)} | tile.table("best"), tile.nodes["id"]
         for has_score in (True, False):
             some = take(table, np.isnan(table["score"]) != has_score)
             for rows, pairs in tile.pairs(some["node"], some["partner"]):

@@ -62,12 +62,14 @@ def listed(cutoff: Cutoff, method: Method, scope: Scope, labelled: bool = False)
     network, goal = cutoff.network, Goal.at(cutoff)
     fills = any(isinstance(source, ActiveNodes) for source in sources)
     snapshot = network.snapshot_of(network.histories.map(block_reader(cutoff, readings_of(sets))))
+    if len(snapshot.waves) > 1:
+        network.histories.settled()
     if scope.wanted is not None:
         snapshot = with_wanted(snapshot, scope.wanted)
     if scope.excluded is not None:
         snapshot = snapshot.with_lists(EXCLUDED, scope.excluded)
     depth = max(k, *(int(source.quota * APPETITES[1]) for source in sources))
-    snapshot = with_ranking(snapshot.cached(), depth, cutoff.two_sided)
+    snapshot = with_ranking(snapshot.cached(), depth, cutoff)
     if labelled:
         snapshot = with_future(snapshot, cutoff)
     for source in sources:

@@ -6,7 +6,8 @@ lengths.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -84,7 +85,7 @@ def _offered_to_both_ends(
             yield dict(zip(COLUMNS, turned, strict=True))
 
     held: list[Columns] = []
-    for rows in _gathered(offers(), int(room.sum())):
+    for rows in _gathered(offers(), partial(int, room.sum())):
         held = [best := best_of(concat([*held, rows]), room)]
         counts = np.bincount(best["node"], minlength=len(room))
         full = np.flatnonzero((counts == room) & (room > 0))
@@ -99,18 +100,20 @@ def from_tiles(tiles: Parcels[Any], rank: Callable[[Any], Iterable[Columns]]) ->
 
 def with_codes(tile: PairTile, tables: Iterable[Columns]) -> Iterator[Columns]:
     """From the tile's numbers to codes, in tables of a good size."""
-    for rows in _gathered(tables, WAITING_ROWS):
+    for rows in _gathered(tables, lambda: WAITING_ROWS):
         yield rows | {end: gather(tile.nodes["code"], rows[end]) for end in COLUMNS[:2]}
 
 
-def merged(tables: Parcels[Columns], k: int, blocks: int) -> Parcels[Columns]:
+def merged(tables: Sequence[Parcels[Columns]], k: int, blocks: int) -> Parcels[Columns]:
     """The best k, or `room`, of these rows: by node, best first, ties by partner."""
     tasks = merge_tasks(k, blocks)
 
     def post(rows: Columns) -> Iterator[tuple[int, Columns]]:
         return (mail for mail in to_blocks(rows, "node", tasks) if len(mail[1]["node"]))
 
-    return shuffle([tables.flat_map(post)], tasks, lambda inbox: best_of_all(inbox, k, tasks))
+    return shuffle(
+        [some.flat_map(post) for some in tables], tasks, lambda inbox: best_of_all(inbox, k, tasks)
+    )
 
 
 def merge_tasks(k: int, blocks: int) -> int:
@@ -121,18 +124,23 @@ def merge_tasks(k: int, blocks: int) -> int:
 def best_of_all(tables: Iterable[Columns], k: int, stride: int) -> list[Columns]:
     """One table, or none if there are no rows."""
     held: list[Columns] = []
-    for rows in _gathered(tables, 2 * WAITING_ROWS):
-        held = [best_of(concat([*held, rows]), k, stride)]
+
+    def least() -> int:
+        """Merging again costs as much as is held, so more rows than that wait for it."""
+        return 4 * WAITING_ROWS + sum(len(rows["node"]) for rows in held)
+
+    for rows in _gathered(tables, least):
+        held[:] = [best_of(concat([*held, rows]), k, stride)]
     return held
 
 
-def _gathered(tables: Iterable[Columns], least: int) -> Iterator[Columns]:
+def _gathered(tables: Iterable[Columns], least: Callable[[], int]) -> Iterator[Columns]:
     """The same rows in tables that, but for the last, have at least so many."""
     waiting, rows = [], 0
     for table in tables:
         waiting.append(table)
         rows += len(table["node"])
-        if rows >= least:
+        if rows >= least():
             joined, waiting, rows = concat(waiting), [], 0
             yield joined
     if rows:

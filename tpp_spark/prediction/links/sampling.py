@@ -10,7 +10,7 @@ import numpy as np
 
 from tpp_spark.engine.parcels import Parcels
 from tpp_spark.feature_sets.measuring import Cutoff, Features, columns_of, matrix, reads_of
-from tpp_spark.graph.blocks import Block, Columns, concat, take
+from tpp_spark.graph.blocks import Block, Columns, concat, select, take
 from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
@@ -83,12 +83,14 @@ def _population(
 def _sample(population: _Listed | _AtDistanceTwo, totals: ByClass, wanted: ByClass) -> Columns:
     # A margin of six standard deviations, so that nearly always enough are drawn.
     rates = {label: (n + 6 * n**0.5 + 6) / max(totals[label], 1) for label, n in wanted.items()}
-    rows, kept, weights = concat(population.draw(rates).collect()), [], []
+    parts = population.draw(rates).folded(lambda *both: concat(both)).collect()
+    rows, kept, weights = concat(parts), [], []
     order = np.argsort(rows["draw"], kind="stable")
     for label, most in wanted.items():
         kept.append(some := order[rows["label"][order] == label][:most])
         weights.append(np.full(len(some), totals[label] / max(len(some), 1)))
-    return take(rows, np.concatenate(kept)) | {"weight": np.concatenate(weights)}
+    rows = population.described(take(rows, np.concatenate(kept)))
+    return rows | {"weight": np.concatenate(weights)}
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,7 @@ class _Listed:
         return dict(zip((False, True), counts.reduce(np.add).tolist(), strict=True))
 
     def draw(self, rates: ByClass) -> Parcels[Columns]:
-        sets, seed = self.sets, self.seed
+        seed = self.seed
 
         def drawn(block: Block) -> Columns:
             lists, labels = block.lists[LISTED], _labels(block)
@@ -116,13 +118,23 @@ class _Listed:
                 rows, np.flatnonzero(draws < np.where(labels, rates.get(True, 0), rates[False]))
             )
 
-        def described(tile: PairTile) -> Columns:
-            rows = {"draw": np.empty(0), "label": np.empty(0, np.bool_)} | tile.table("drawn")
-            return _with_features(tile, rows, rows["node"], rows["partner"], sets)
+        return self.snapshot.parcels.map(drawn)
 
-        return (
-            self.snapshot.with_own_pairs("drawn", drawn).pair_tiles(reads_of(sets)).map(described)
-        )
+    def described(self, rows: Columns) -> Columns:
+        """With their `features`."""
+        sets, pairs = self.sets, select(rows, ("node", "partner"))
+        pairs["row"] = np.arange(len(rows["node"]), dtype=np.uint32)
+
+        def describe(tile: PairTile) -> Columns:
+            own = {"row": np.empty(0, np.uint32)} | tile.table("drawn")
+            return {
+                "row": own["row"],
+                "features": _features(tile, own["node"], own["partner"], sets),
+            }
+
+        tiles = self.snapshot.sample_tiles(reads_of(sets), "drawn", pairs)
+        found = concat(tiles.map(describe).folded(lambda *both: concat(both)).collect())
+        return {"label": rows["label"], "features": found["features"][np.argsort(found["row"])]}
 
 
 def _labels(block: Block) -> Array:
@@ -161,9 +173,13 @@ class _AtDistanceTwo:
                     some = take(rows | {"draw": draws}, np.flatnonzero(draws < rate))
                     tables.append(some | {"label": np.full(len(some["s"]), label)})
             rows = concat(tables)
-            return _with_features(tile, rows, rows["s"], rows["t"], sets)
+            features = _features(tile, rows["s"], rows["t"], sets)
+            return select(rows, ("draw", "label")) | {"features": features}
 
         return self.candidates.tiles(sets, Reads(ends=("hash",))).map(drawn)
+
+    def described(self, rows: Columns) -> Columns:
+        return rows
 
 
 def _class(tile: Tile, label: bool) -> Iterator[Columns]:
@@ -173,11 +189,9 @@ def _class(tile: Tile, label: bool) -> Iterator[Columns]:
         yield from ({"s": pairs.s, "t": pairs.t} for pairs in tile.candidates(PLAIN.coming(tile)))
 
 
-def _with_features(
-    tile: PairTile, rows: Columns, nodes: Array, partners: Array, sets: Sequence[Features]
-) -> Columns:
+def _features(tile: PairTile, nodes: Array, partners: Array, sets: Sequence[Features]) -> Array:
     kind = np.float64 if any(features.needs_paths for features in sets) else np.float32
     features = np.empty((len(nodes), len(columns_of(sets))), kind)
     for some, batch in tile.pairs(nodes, partners):
         features[some] = matrix(sets, batch).T
-    return {"draw": rows["draw"], "label": rows["label"], "features": features}
+    return features

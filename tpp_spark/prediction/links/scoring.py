@@ -16,16 +16,18 @@ from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.segments import run_starts
 from tpp_spark.prediction.chosen_nodes import codes_of
 from tpp_spark.prediction.links import given
 from tpp_spark.prediction.links.candidates import LISTED, NO_CANDIDATES, Candidates
 from tpp_spark.prediction.links.explaining import explained, explanation_schema
 from tpp_spark.prediction.links.goal import Goal, among
 from tpp_spark.prediction.links.listing import TOP_K, Scope, candidates_of
+from tpp_spark.prediction.links.naming import named_lists, ranked_lists
 from tpp_spark.prediction.links.ranking import best_candidates, best_of, from_tiles, merged
-from tpp_spark.prediction.problem import Problem, Request
+from tpp_spark.prediction.problem import Problem
+from tpp_spark.prediction.requests import Request
 from tpp_spark.prediction.scorer import Scorer
+from tpp_spark.progress import step
 
 _NO_STRANGERS = "The result is empty: every pair that could be suggested is linked or excluded."
 
@@ -35,7 +37,7 @@ def score(problem: Problem, cutoff: Cutoff, scorer: Scorer, request: Request) ->
     if request.pairs is not None:
         return _score_pairs(cutoff, scorer, request.pairs, request.explain)
     k, network = min(request.top_k or TOP_K, 2**31 - 1), cutoff.network
-    blocks, wanted, excluded = network.blocks, None, None
+    wanted = excluded = None
     if request.nodes is not None:
         wanted = codes_of(request.nodes, cutoff.snapshot())
     if request.exclude is not None:
@@ -46,28 +48,38 @@ def score(problem: Problem, cutoff: Cutoff, scorer: Scorer, request: Request) ->
     if request.explain:
         candidates = candidates.cached()
 
-    def ranked(best: Columns) -> Columns:
-        scores = scorer.shown(best["score"])
-        rounded = (scores[1:] == scores[:-1]) & (best["score"][1:] != best["score"][:-1])
-        best = best | {"score": scores}
-        if rounded.any():
-            # Distinct log-odds can round to one probability, and equal scores go by partner.
-            best = best_of(best, k, blocks)
-        starts, rows = run_starts(best["node"]), np.arange(len(best["node"]), dtype=np.int32)
-        ranks = rows + 1 - np.repeat(rows[starts], np.diff(starts, append=len(rows)))
-        return best | {"rank": ranks}
-
-    best = merged(scored(candidates, scorer, k), k, blocks).map(ranked)
+    best = _in_waves(candidates, scorer, k)
     schema = candidates.snapshot.schema(["src", "dst"], score="float64", rank="int32")
     if request.explain:
-        rows, schema = explained(candidates, scorer, best), explanation_schema(schema)
+        rows = explained(candidates, scorer, ranked_lists(best, k, network.blocks, scorer.shown))
+        schema = explanation_schema(schema)
     else:
-        rows = named(named(best, network, "partner", "dst"), network, "node", "src", "rank")
+        rows = named_lists(best, k, network, problem.survey(cutoff), scorer.shown)
     why_empty = NO_CANDIDATES if scorer.method.needs_paths else _NO_STRANGERS
     return Rows.of(rows, schema, ["src", "rank"]).if_empty(why_empty)
 
 
-def scored(candidates: Candidates, scorer: Scorer, k: int | None) -> Parcels[Columns]:
+def _in_waves(candidates: Candidates, scorer: Scorer, k: int) -> list[Parcels[Columns]]:
+    """`scored`. On a large network, each wave of tiles is finished before the next begins."""
+    snapshot = candidates.snapshot
+    if (
+        scorer.method.needs_paths
+        or len(snapshot.waves) == 1
+        or not snapshot.parcels.engine.can_settle
+    ):
+        return [scored(candidates, scorer, k)]
+    candidates, found = candidates.of(snapshot.settled()), []
+    for number, wave in enumerate(snapshot.waves, 1):
+        with step(f"Scoring pairs, wave {number} of {len(snapshot.waves)}"):
+            found.append(
+                merged([scored(candidates, scorer, k, wave)], k, snapshot.blocks).settled()
+            )
+    return found
+
+
+def scored(
+    candidates: Candidates, scorer: Scorer, k: int | None, wave: range | None = None
+) -> Parcels[Columns]:
     """Rows among which lie each node's best k; without a k, all that its sources list."""
 
     def rank(tile: Any) -> Iterator[Columns]:
@@ -77,7 +89,7 @@ def scored(candidates: Candidates, scorer: Scorer, k: int | None) -> Parcels[Col
         rows = tile.table(LISTED) | {"score": _listed_scores(tile, scorer)}
         yield rows if k is None else best_of(rows, k, ordered=False)
 
-    return from_tiles(candidates.lean_tiles(scorer.method.features), rank)
+    return from_tiles(candidates.lean_tiles(scorer.method.features, wave), rank)
 
 
 def _listed_scores(tile: PairTile, scorer: Scorer) -> Array:

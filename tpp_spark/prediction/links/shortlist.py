@@ -50,7 +50,7 @@ def _lists(staged: Candidates, at_least: int, shares: int) -> Parcels[Columns]:
             yield rows | {"room": gather(room, rows["node"])}
 
     usual = max(temporal_links.LIST_LENGTHS[1], at_least)
-    return merged(from_tiles(staged.tiles([], _READS), rank), usual, staged.snapshot.blocks)
+    return merged([from_tiles(staged.tiles([], _READS), rank)], usual, staged.snapshot.blocks)
 
 
 def _share(room: Array, shares: int) -> Array:

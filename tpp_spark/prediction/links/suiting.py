@@ -40,7 +40,9 @@ def misfit(method: Method, cutoff: Cutoff) -> str | None:
             "never link. Use temporal. To link those who share an item, read the log as a "
             "membership table: `columns='group=ITEM,member=USER,time=TIME'`."
         )
-    if cutoff.links != "new" or (cutoff.directed and method.learner):
+    if cutoff.links != "new":
+        return "predicts only new links. Use temporal or recent."
+    if cutoff.directed and method.learner:
         return "predicts only new links without a direction. Use temporal."
     return None
 

@@ -13,6 +13,7 @@ from tpp_spark.prediction.links import evaluation, feature_table, limits, sampli
 from tpp_spark.prediction.links.listing import TOP_K
 from tpp_spark.prediction.methods import Method
 from tpp_spark.prediction.problem import Problem
+from tpp_spark.progress import note
 
 
 class Links(Problem):
@@ -56,6 +57,12 @@ class Links(Problem):
         if cutoff.links != "new":
             return ["recent"]
         return ["popular", *["aa"] * limits.can_rank_all(self, cutoff, is_quick=True)]
+
+    def affordable(self, methods: dict[str, Method], cutoff: Cutoff) -> dict[str, Method]:
+        if cutoff.two_sided or limits.can_rank_all(self, cutoff, is_quick=False):
+            return methods
+        note("Methods that visit every two-path are left out: there are over `max_two_paths`.")
+        return {name: method for name, method in methods.items() if not method.needs_paths}
 
     def misfit(self, method: Method, cutoff: Cutoff) -> str | None:
         return suiting.misfit(method, cutoff)

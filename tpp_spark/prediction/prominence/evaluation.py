@@ -11,8 +11,9 @@ from tpp_spark.graph.blocks import Block
 from tpp_spark.graph.draws import Counted, gather
 from tpp_spark.learning import metrics
 from tpp_spark.prediction.methods import features_of
-from tpp_spark.prediction.problem import OneClass, Problem, Trial
+from tpp_spark.prediction.problem import OneClass, Problem
 from tpp_spark.prediction.prominence.cohort import candidate_features, cohort, labelled_rows
+from tpp_spark.prediction.requests import Trial
 from tpp_spark.prediction.scorer import Scorer
 from tpp_spark.progress import note, step
 

@@ -15,8 +15,9 @@ from tpp_spark.graph.blocks import Block
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.prediction.chosen_nodes import codes_of, with_wanted
 from tpp_spark.prediction.methods import Method, features_of
-from tpp_spark.prediction.problem import Problem, Request
+from tpp_spark.prediction.problem import Problem
 from tpp_spark.prediction.prominence.cohort import candidate_features, cohort
+from tpp_spark.prediction.requests import Request
 from tpp_spark.prediction.scorer import REASONS_TYPE, Scorer
 from tpp_spark.progress import note
 

@@ -1,0 +1,70 @@
+"""From scored pairs of codes to each node's ranked list, by id."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from tpp_spark.engine.parcels import Parcels, shuffle
+from tpp_spark.graph.blocks import Columns, deal, take
+from tpp_spark.graph.degrees import Survey
+from tpp_spark.graph.history import History
+from tpp_spark.graph.ids import in_order_of_codes, named
+from tpp_spark.graph.network import Network
+from tpp_spark.kernels.jit import Array
+from tpp_spark.kernels.segments import run_starts
+from tpp_spark.prediction.links.ranking import best_of, best_of_all, merge_tasks, merged
+
+#: Up to here every task gets all ids, which spares the rows two shuffles.
+_SHARED_BYTES, _SHARED_TASKS = 64 << 20, 32
+
+Shown = Callable[[Array], Array]
+
+
+def ranked_lists(
+    rows: Sequence[Parcels[Columns]], k: int, blocks: int, shown: Shown
+) -> Parcels[Columns]:
+    """By code, with `rank` and the scores as they are `shown`."""
+    return merged(rows, k, blocks).map(lambda best: _ranked(best, k, blocks, shown))
+
+
+def named_lists(
+    rows: Sequence[Parcels[Columns]], k: int, network: Network, survey: Survey, shown: Shown
+) -> Parcels[Any]:
+    """The same with the ids `src` and `dst`."""
+    tasks = merge_tasks(k, network.blocks)
+    if survey.id_bytes > _SHARED_BYTES or tasks > _SHARED_TASKS:
+        lists = ranked_lists(rows, k, network.blocks, shown)
+        return named(named(lists, network, "partner", "dst"), network, "node", "src", "rank")
+    # A task takes a range of nodes, so that the result is in order as it is.
+    span = -(-survey.ids // tasks)
+
+    def post(some: Columns) -> Iterator[tuple[int, Columns]]:
+        for task, own in enumerate(deal(some["node"] // span, tasks)):
+            yield task, take(some, own)
+
+    def everywhere(history: History) -> Iterator[tuple[int, pa.Array]]:
+        return ((task, history.ids) for task in range(tasks))
+
+    def receive(inbox: Iterator[Any]) -> Iterator[dict[str, Any]]:
+        ids = in_order_of_codes([next(inbox) for _ in range(blocks)])
+        for best in best_of_all(inbox, k, 1):
+            best = _ranked(best, k, 1, shown)
+            yield best | {"src": ids.take(best["node"]), "dst": ids.take(best["partner"])}
+
+    blocks, dictionary = network.blocks, network.histories.flat_map(everywhere)
+    return shuffle([dictionary, *(some.flat_map(post) for some in rows)], tasks, receive)
+
+
+def _ranked(best: Columns, k: int, stride: int, shown: Shown) -> Columns:
+    scores = shown(best["score"])
+    rounded = (scores[1:] == scores[:-1]) & (best["score"][1:] != best["score"][:-1])
+    best = best | {"score": scores}
+    if rounded.any():
+        # Distinct log-odds can round to one probability, and equal scores go by partner.
+        best = best_of(best, k, stride)
+    starts, rows = run_starts(best["node"]), np.arange(len(best["node"]), dtype=np.int32)
+    return best | {"rank": rows + 1 - np.repeat(rows[starts], np.diff(starts, append=len(rows)))}
