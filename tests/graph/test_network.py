@@ -40,7 +40,7 @@ def test_blocks_follow_cores_and_memory():
     assert block_count(10**6, InProcess(2)) == 2
     assert block_count(10**6, InProcess(64)) == 16
     assert [block_count(3 * EVENTS_PER_BLOCK, InProcess(cores)) for cores in (1, 2, 3)] == [3, 4, 3]
-    assert [block_count(10**7, InProcess(2), lists_pairs) for lists_pairs in (False, True)] == [
+    assert [block_count(10**7, InProcess(2), lists) for lists in (0, 1)] == [
         2,
         4,
     ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from tpp_spark.api.calls import (
@@ -36,7 +37,9 @@ def read_events(source: Events, *, spark: Any = None, **options: Any) -> EventLo
     >>> read_events(pd.DataFrame({"from": ["ann", "bo"], "to": ["bo", "cy"], "day": [1, 2]}))
     EventLog(2 events (src=from, dst=to, time=day); string ids; plain steps from 1 to 2)
     """
-    return with_log(lambda log: log, source, options | {"spark": spark})
+    return with_log(
+        lambda log: replace(log, release=lambda: None), source, options | {"spark": spark}
+    )
 
 
 @public

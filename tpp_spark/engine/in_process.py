@@ -6,6 +6,7 @@ import gzip
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -64,8 +65,13 @@ class InProcess(Engine):
 
         return self._parcels(values, parcels.tasks)
 
+    def cache_for_now(self, parcels: Parcels[T]) -> tuple[Parcels[T], Callable[[], object]]:
+        values = cache(lambda: self._run(parcels))
+        return self._parcels(values, parcels.tasks), values.cache_clear
+
     def settle(self, parcels: Parcels[T]) -> Parcels[T]:
         (kept := self.cache(parcels)).source()
+        machine.return_free_memory()
         return kept
 
     def collect(self, parcels: Parcels[T]) -> list[T]:

@@ -1,9 +1,11 @@
 """The cores and memory that this process may use, within its container's limits."""
 
+import ctypes
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 import psutil
+import pyarrow as pa
 
 
 def cores() -> int:
@@ -34,3 +36,10 @@ def free_memory() -> int:
 
 def resident_memory() -> int:
     return psutil.Process().memory_info().rss
+
+
+def return_free_memory() -> None:
+    """Arrow and glibc keep what was freed, which after a large step is gigabytes."""
+    pa.default_memory_pool().release_unused()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

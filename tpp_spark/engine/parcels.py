@@ -62,8 +62,12 @@ class Parcels(Generic[T]):
         """Compute these once, however often they are used."""
         return self.engine.cache(self)
 
+    def cached_for_now(self) -> tuple[Parcels[T], Callable[[], object]]:
+        """`cached`, and a function that frees the values. Later uses compute them again."""
+        return self.engine.cache_for_now(self)
+
     def settled(self) -> Parcels[T]:
-        """`cached` and computed now, so that the disk which that took is free again."""
+        """`cached` and computed now, so that the disk and memory that it took are free again."""
         return self.engine.settle(self)
 
     def collect(self) -> list[T]:
@@ -191,6 +195,9 @@ class Engine(ABC):
 
     @abstractmethod
     def cache(self, parcels: Parcels[T]) -> Parcels[T]: ...
+
+    @abstractmethod
+    def cache_for_now(self, parcels: Parcels[T]) -> tuple[Parcels[T], Callable[[], object]]: ...
 
     @abstractmethod
     def settle(self, parcels: Parcels[T]) -> Parcels[T]: ...

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-import pyarrow as pa
-
+from tpp_spark.engine import machine
 from tpp_spark.engine.in_process import InProcess
 from tpp_spark.engine.parcels import Engine
 from tpp_spark.errors import InputError, TooLarge
@@ -98,7 +97,7 @@ class Placement:
             raise InputError(f"{cause} Leave `engine` out, and Spark will do it.")
         note(f"{cause} So it runs on Spark.")
         gc.collect()
-        pa.default_memory_pool().release_unused()
+        machine.return_free_memory()
         self._engine = self._spark()
         return work()
 

@@ -1,5 +1,6 @@
 """A clean event log, with what was learnt while reading it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -61,6 +62,8 @@ class EventLog:
     details: dict[str, Any] = field(default_factory=dict)
     #: A histogram of the times.
     bins: list[Bin] = field(default_factory=list)
+    #: Frees the cached events. Any later use reads them again.
+    release: Callable[[], object] = field(default=lambda: None)
 
     def __repr__(self) -> str:
         return f"EventLog({self.describe()})"

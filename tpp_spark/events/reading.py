@@ -116,6 +116,7 @@ def _read(engine: Engine, sheet: Sheet, roles: Roles, options: ReadOptions, name
         columns=labels,
         details=details,
         bins=tally.bins,
+        release=scan.release,
     )
 
 

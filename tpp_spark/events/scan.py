@@ -1,7 +1,7 @@
 """One pass over a sheet: convert every row, give it a status, and tally the lot."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from operator import add
@@ -52,6 +52,7 @@ class Scan:
     #: None without times, and while the unit of numbers is open.
     axis: TimeAxis | None
     time_format: str | None
+    release: Callable[[], object]
 
     @property
     def faults(self) -> dict[Status, int]:
@@ -86,12 +87,12 @@ def scan_sheet(sheet: Sheet, roles: Roles, options: ReadOptions) -> Scan:
     rules = _Rules(
         kinds, missing, options.separator, times, sheet.types is None, loops, batches.engine.is_lazy
     )
-    scanned = batches.map(rules.apply).cached()
+    scanned, release = batches.map(rules.apply).cached_for_now()
     tally = sum(scanned.map(lambda part: part[1]).folded(add).collect(), Tally())
     kept = tally.kept
     rows = scanned.flat_map(lambda part: [part[0][kept]] if kept in part[0] else [])
     axis, time_format = (times.axis, times.time_format) if times else (None, None)
-    return Scan(rows, [*kinds.values()][-1], tally, axis, time_format)
+    return Scan(rows, [*kinds.values()][-1], tally, axis, time_format, release)
 
 
 def _a_group_each(task: int, batches: Iterator[Batch]) -> Iterator[Batch]:

@@ -27,11 +27,14 @@ EVENTS_PER_BLOCK = 7_000_000
 EVENTS_PER_BLOCK_PAIR = 700_000
 
 
-def block_count(events: int, engine: Engine, lists_pairs: bool = False) -> int:
-    """Enough blocks to fit a worker's memory, and to give every core a couple of tiles."""
+def block_count(events: int, engine: Engine, lists: float = 0) -> int:
+    """Enough blocks to fit a worker's memory, and to give every core a couple of tiles.
+
+    `lists` says how long the lists of partners are that tiles hold: 1 for those of `temporal`.
+    """
     cores = engine.cores
     busy = min(cores, math.ceil(2 * math.sqrt(cores)), events // engine.events_per_task)
-    for_lists = math.sqrt(events / EVENTS_PER_BLOCK_PAIR) if lists_pairs else 1
+    for_lists = math.sqrt(lists * events / EVENTS_PER_BLOCK_PAIR)
     blocks = math.ceil(max(1, busy, events / EVENTS_PER_BLOCK, for_lists))
     # A few more are worth it if no core then idles in the last wave of tasks.
     even = blocks + -blocks % cores

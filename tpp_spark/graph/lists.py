@@ -6,7 +6,7 @@ a shuffle moves, and a byte also indexes a table of any function of the number.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,8 +15,14 @@ from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.lists import above_cut
 from tpp_spark.kernels.segments import gather, offsets_of, places_in, run_starts, within
 
+_RUN = 1 << 14
 #: The number that each level stands for: 0, and then 2^-16 to 2^16 in steps of 9%.
 LEVELS = np.r_[0, np.exp2((np.arange(1, 256) - 128) / 8)]
+
+
+def node_runs(nodes: int) -> Iterator[slice]:
+    """Few enough at a time that temporary arrays for their entries stay small."""
+    return (slice(first, first + _RUN) for first in range(0, max(nodes, 1), _RUN))
 
 
 def to_levels(values: Array) -> Array:
@@ -62,7 +68,13 @@ class Lists:
     @classmethod
     def union(cls, parts: Sequence[Lists]) -> Lists:
         """For each node, the members of any of its lists, sorted."""
-        return cls.of_keys(np.concatenate([part.keys for part in parts]), len(parts[0].sizes))
+        runs = ([part.of_run(nodes) for part in parts] for nodes in node_runs(len(parts[0].sizes)))
+        return cls.joined(
+            [
+                cls.of_keys(np.concatenate([one.keys for one in run]), len(run[0].sizes))
+                for run in runs
+            ]
+        )
 
     @property
     def sizes(self) -> Array:
@@ -101,6 +113,14 @@ class Lists:
         """The entries in a mask."""
         places = np.flatnonzero(kept)
         return self._entries(places, np.searchsorted(places, self.offsets).astype(np.uint32))
+
+    def of_run(self, nodes: slice) -> Lists:
+        """The lists of consecutive nodes, without copying their entries."""
+        offsets = self.offsets[nodes.start : nodes.stop + 1]
+        entries = slice(offsets[0], offsets[-1])
+        return Lists(
+            offsets - offsets[0], self.members[entries], self.channels, self.levels[entries]
+        )
 
     def of_nodes(self, nodes: Array) -> Lists:
         """The lists of these nodes alone, which are given in order."""

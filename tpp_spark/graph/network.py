@@ -26,6 +26,7 @@ class Network:
     histories: Parcels[History]
     blocks: int
     id_type: pa.DataType
+    release_log: Callable[[], object]
 
     @classmethod
     def of(
@@ -37,16 +38,15 @@ class Network:
         until: int | None = None,
         timed: bool = True,
         weighted: bool = False,
-        lists_pairs: bool = False,
+        lists: float = 0,
     ) -> Network:
         """The events in [since, until). Without `timed`, only its one whole snapshot exists.
 
-        `weighted` keeps the weights, if there are any. `lists_pairs` says that tiles will hold
-        lists of partners, and so must be smaller.
+        `weighted` keeps the weights, if there are any. For `lists`, see `block_count`.
         """
         size = log.count_between(since, until)
         if blocks is None:
-            blocks = block_count(size, log.engine, lists_pairs)
+            blocks = block_count(size, log.engine, lists)
         if not 1 <= blocks <= MAX_BLOCKS:
             raise InputError(f"`blocks` must be from 1 to {MAX_BLOCKS}, not {blocks}.")
 
@@ -60,7 +60,7 @@ class Network:
         count = blocks
         posted = number_nodes(log, wanted, size, count).flat_map(lambda n: post_events(n, count))
         histories = shuffle([posted], count, lambda inbox: receive_events(inbox, count))
-        return cls(histories, count, log.id_type)
+        return cls(histories, count, log.id_type, log.release)
 
     @property
     def engine(self) -> Engine:
@@ -68,6 +68,11 @@ class Network:
 
     def cached(self) -> Network:
         return replace(self, histories=self.histories.cached())
+
+    def settle(self) -> None:
+        """Pack a cached network now, and free all that it was made from."""
+        self.histories.settled()
+        self.release_log()
 
     def snapshot(
         self,

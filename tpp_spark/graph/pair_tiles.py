@@ -18,7 +18,7 @@ from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather, group, places_in, run_starts
 
 # Steps per batch of pairs: enough to hide Python's overhead, few enough to stay in cache.
-BATCH_STEPS = 1 << 17
+BATCH_STEPS = 1 << 18
 # A pair counts for so many steps besides, for the features that are computed on it.
 STEPS_PER_PAIR = 8
 

@@ -21,6 +21,8 @@ from tpp_spark.graph.lists import Lists
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import offsets_of, within
 
+_POSTED_ROWS = 1 << 21
+
 
 @dataclass(frozen=True)
 class Reads:
@@ -170,8 +172,10 @@ def post_pairs(
     pairs: PairRows, blocks: int, tiles: range | None = None
 ) -> Iterator[tuple[int, PairRows]]:
     """Send each row to the tile of its pair, if that is among the `tiles`."""
-    one, other = (locate(pairs.rows[end], blocks)[0] for end in ("node", "partner"))
-    addresses = tile_address(np.minimum(one, other).astype(int), np.maximum(one, other), blocks)
-    for address, rows in enumerate(deal(addresses, tile_count(blocks))):
-        if len(rows) and (tiles is None or address in tiles):
-            yield address, PairRows(pairs.name, take(pairs.rows, rows))
+    for first in range(0, len(pairs.rows["node"]), _POSTED_ROWS):
+        some = take(pairs.rows, slice(first, first + _POSTED_ROWS))
+        one, other = (locate(some[end], blocks)[0] for end in ("node", "partner"))
+        addresses = tile_address(np.minimum(one, other), np.maximum(one, other), blocks)
+        for address, rows in enumerate(deal(addresses, tile_count(blocks))):
+            if len(rows) and (tiles is None or address in tiles):
+                yield address, PairRows(pairs.name, take(some, rows))

@@ -118,11 +118,12 @@ def best_in_runs(
 
 @kernel
 def above_floors(nodes: Array, offered: Array, values: Array, floors: Array) -> Array:
-    """The rows that beat their node's (score, partner) in `floors`."""
+    """The rows that beat their node's score and partner, which are the two rows of `floors`."""
     rows, found = np.empty(len(nodes), np.uint32), np.uint64(0)
     for row, node in enumerate(nodes):
-        rows[found] = row
-        found += np.uint64(_beats(values[row], offered[row], floors[node, 0], floors[node, 1]))
+        if values[row] >= floors[0, node]:  # Seldom, once the lists have filled.
+            rows[found] = row
+            found += np.uint64(_beats(values[row], offered[row], floors[0, node], floors[1, node]))
     return rows[:found]
 
 

@@ -58,7 +58,12 @@ class Problem(ABC):
 
     @classmethod
     def of(
-        cls, log: EventLog, settings: TaskSettings, blocks: int | None, until: int | None = None
+        cls,
+        log: EventLog,
+        settings: TaskSettings,
+        blocks: int | None,
+        until: int | None = None,
+        has_sources: bool = True,
     ) -> Self:
         """Nothing runs until a snapshot is used."""
         axis, since = log.time_axis, None
@@ -67,9 +72,8 @@ class Problem(ABC):
             ends = (time for bin in log.bins for time in (bin.first, bin.last))
             # If the window is empty, the events before it tell when the feed stopped.
             since = since if since is not None and any(since <= t < until for t in ends) else None
-        network = Network.of(
-            log, blocks, since=since, until=until, weighted=True, lists_pairs=cls.lists_pairs
-        )
+        lists = cls.lists_pairs * (1 if has_sources else 0.25)
+        network = Network.of(log, blocks, since=since, until=until, weighted=True, lists=lists)
         return cls(log, settings, network.cached())
 
     def whole(self) -> Self:

@@ -60,7 +60,9 @@ class Scorer:
 
     def of_features(self, features: Array) -> Array:
         """What ranks cases: log-odds, or the index itself."""
-        return self.predictor.log_odds(features) if self.predictor else features[0].astype(float)
+        return (
+            self.predictor.log_odds(features) if self.predictor else np.asarray(features[0], float)
+        )
 
     def of_pairs(self, pairs: Ends) -> Array:
         sets, tile = self.method.features, pairs.tile

@@ -40,7 +40,7 @@ def experiments_of(
 
     What would stop the study hours later stops it here.
     """
-    axis, network = log.time_axis, Network.of(log, blocks, lists_pairs=True).cached()
+    axis, network = log.time_axis, Network.of(log, blocks, lists=1).cached()
     found = {}
     for task, given in (("links", plan.links), ("prominence", plan.prominence)):
         problem = TASKS[task](log, given.settings(task, seed), network)

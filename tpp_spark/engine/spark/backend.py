@@ -38,7 +38,7 @@ _JOB_DESCRIPTION = "spark.job.description"
 class Spark(Engine):
     """A source is a DataFrame. The session starts as late as it can."""
 
-    name, is_lazy, events_per_task = "spark", True, 500_000
+    name, is_lazy, events_per_task = "spark", True, 2_000_000
 
     def __init__(
         self,
@@ -87,6 +87,13 @@ class Spark(Engine):
             return parcels
         kept = persisted(_pieces(parcels.map(lambda value: (0, value))))
         return Parcels(self, kept, _unpacked, parcels.tasks)
+
+    def cache_for_now(self, parcels: Parcels[T]) -> tuple[Parcels[T], Callable[[], object]]:
+        kept = self.cache(parcels)
+        return (
+            kept,
+            lambda: kept is not parcels and kept.source.is_cached and kept.source.unpersist(),
+        )
 
     def settle(self, parcels: Parcels[T]) -> Parcels[T]:
         kept = self.cache(parcels)

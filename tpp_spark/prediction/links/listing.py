@@ -63,7 +63,7 @@ def listed(cutoff: Cutoff, method: Method, scope: Scope, labelled: bool = False)
     fills = any(isinstance(source, ActiveNodes) for source in sources)
     snapshot = network.snapshot_of(network.histories.map(block_reader(cutoff, readings_of(sets))))
     if len(snapshot.waves) > 1:
-        network.histories.settled()
+        network.settle()
     if scope.wanted is not None:
         snapshot = with_wanted(snapshot, scope.wanted)
     if scope.excluded is not None:

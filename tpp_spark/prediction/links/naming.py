@@ -20,6 +20,7 @@ from tpp_spark.prediction.links.ranking import best_of, best_of_all, merge_tasks
 
 #: Up to here every task gets all ids, which spares the rows two shuffles.
 _SHARED_BYTES, _SHARED_TASKS = 64 << 20, 32
+_ROWS_PER_TASK = 1 << 20
 
 Shown = Callable[[Array], Array]
 
@@ -35,7 +36,9 @@ def named_lists(
     rows: Sequence[Parcels[Columns]], k: int, network: Network, survey: Survey, shown: Shown
 ) -> Parcels[Any]:
     """The same with the ids `src` and `dst`."""
-    tasks = merge_tasks(k, network.blocks)
+    tasks = max(
+        merge_tasks(k, network.blocks), min(survey.ids * k // _ROWS_PER_TASK, _SHARED_TASKS)
+    )
     if survey.id_bytes > _SHARED_BYTES or tasks > _SHARED_TASKS:
         lists = ranked_lists(rows, k, network.blocks, shown)
         return named(named(lists, network, "partner", "dst"), network, "node", "src", "rank")
@@ -43,8 +46,14 @@ def named_lists(
     span = -(-survey.ids // tasks)
 
     def post(some: Columns) -> Iterator[tuple[int, Columns]]:
-        for task, own in enumerate(deal(some["node"] // span, tasks)):
-            yield task, take(some, own)
+        homes = some["node"] // span
+        # Tiles mostly give their nodes in order, and then a task's rows needn't be copied.
+        starts = run_starts(homes)
+        if len(starts) <= 2 * tasks:
+            for rows in map(slice, starts, [*starts[1:], None]):
+                yield homes[rows.start], take(some, rows)
+        else:
+            yield from ((task, take(some, own)) for task, own in enumerate(deal(homes, tasks)))
 
     def everywhere(history: History) -> Iterator[tuple[int, pa.Array]]:
         return ((task, history.ids) for task in range(tasks))

@@ -74,7 +74,7 @@ def _best_of_sources(pairs: Pairs, scores: Array, room: Array) -> Columns:
 def _offered_to_both_ends(
     batches: Iterable[Pairs], score: Callable[[Pairs], Array], room: Array
 ) -> Iterator[Columns]:
-    floors = np.full((len(room), 2), -np.inf)
+    floors = np.full((2, len(room)), -np.inf)
 
     def offers() -> Iterator[Columns]:
         for pairs in batches:
@@ -90,7 +90,7 @@ def _offered_to_both_ends(
         counts = np.bincount(best["node"], minlength=len(room))
         full = np.flatnonzero((counts == room) & (room > 0))
         worst = np.cumsum(counts)[full] - 1
-        floors[full, 0], floors[full, 1] = best["score"][worst], best["partner"][worst]
+        floors[0, full], floors[1, full] = best["score"][worst], best["partner"][worst]
     yield from held
 
 

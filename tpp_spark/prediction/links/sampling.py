@@ -11,6 +11,7 @@ import numpy as np
 from tpp_spark.engine.parcels import Parcels
 from tpp_spark.feature_sets.measuring import Cutoff, Features, columns_of, matrix, reads_of
 from tpp_spark.graph.blocks import Block, Columns, concat, select, take
+from tpp_spark.graph.lists import Lists, node_runs
 from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
@@ -102,23 +103,26 @@ class _Listed:
     seed: int
 
     def counts(self) -> ByClass:
-        counts = self.snapshot.parcels.map(lambda block: np.bincount(_labels(block), minlength=2))
-        return dict(zip((False, True), counts.reduce(np.add).tolist(), strict=True))
+        def count(block: Block) -> Iterator[Array]:
+            return (np.bincount(labels, minlength=2) for *_, labels in _labelled(block))
+
+        counts = self.snapshot.parcels.flat_map(count).reduce(np.add)
+        return dict(zip((False, True), counts.tolist(), strict=True))
 
     def draw(self, rates: ByClass) -> Parcels[Columns]:
         seed = self.seed
 
-        def drawn(block: Block) -> Columns:
-            lists, labels = block.lists[LISTED], _labels(block)
-            # By the node's id and the place in its list: codes would change with later events.
-            places = np.arange(len(labels), dtype=np.uint64) - lists.per_entry(lists.offsets[:-1])
-            draws = hashing.draws(lists.per_entry(block.nodes["hash"]) + places * _ODD, seed)
-            rows = block.rows_of(lists) | {"draw": draws, "label": labels}
-            return take(
-                rows, np.flatnonzero(draws < np.where(labels, rates.get(True, 0), rates[False]))
-            )
+        def drawn(block: Block) -> Iterator[Columns]:
+            codes, hashes = block.codes, block.nodes["hash"]
+            for nodes, lists, labels in _labelled(block):
+                # By the node's id and the place in its list: codes would change with later events.
+                places = np.arange(len(labels), dtype="u8") - lists.per_entry(lists.offsets[:-1])
+                draws = hashing.draws(lists.per_entry(hashes[nodes]) + places * _ODD, seed)
+                rows = {"node": lists.per_entry(codes[nodes]), "partner": lists.members}
+                kept = np.flatnonzero(draws < np.where(labels, rates.get(True, 0), rates[False]))
+                yield take(rows | {"draw": draws, "label": labels}, kept)
 
-        return self.snapshot.parcels.map(drawn)
+        return self.snapshot.parcels.flat_map(drawn)
 
     def described(self, rows: Columns) -> Columns:
         """With their `features`."""
@@ -137,13 +141,15 @@ class _Listed:
         return {"label": rows["label"], "features": found["features"][np.argsort(found["row"])]}
 
 
-def _labels(block: Block) -> Array:
-    lists = block.lists[LISTED]
-    labels = np.zeros(len(lists.members), np.bool_)
-    if future := block.lists.get("future"):
-        places = places_in(lists.keys, future.keys)
-        labels[places[places >= 0]] = True
-    return labels
+def _labelled(block: Block) -> Iterator[tuple[slice, Lists, Array]]:
+    """Runs of nodes, with their lists and whether each entry went on to link."""
+    for nodes in node_runs(len(block.ids)):
+        lists = block.lists[LISTED].of_run(nodes)
+        labels = np.zeros(len(lists.members), np.bool_)
+        if future := block.lists.get("future"):
+            places = places_in(lists.keys, future.of_run(nodes).keys)
+            labels[places[places >= 0]] = True
+        yield nodes, lists, labels
 
 
 @dataclass(frozen=True)

@@ -68,12 +68,12 @@ def _in_waves(candidates: Candidates, scorer: Scorer, k: int) -> list[Parcels[Co
         or not snapshot.parcels.engine.can_settle
     ):
         return [scored(candidates, scorer, k)]
-    candidates, found = candidates.of(snapshot.settled()), []
+    candidates = candidates.of(snapshot.settled())
+    found: list[Parcels[Columns]] = []
     for number, wave in enumerate(snapshot.waves, 1):
         with step(f"Scoring pairs, wave {number} of {len(snapshot.waves)}"):
-            found.append(
-                merged([scored(candidates, scorer, k, wave)], k, snapshot.blocks).settled()
-            )
+            rows = [*found, scored(candidates, scorer, k, wave)]
+            found = [merged(rows, k, snapshot.blocks).settled()]
     return found
 
 
