@@ -23,6 +23,13 @@ def test_a_value_that_lacks_a_piece_is_an_error():
         list(pieces.unpack(iter([rows.slice(1)])))
 
 
+def test_a_value_of_many_batches_comes_back_whole():
+    large = np.arange(3_000_000).reshape(3, -1)
+    value = [large, "between", large.T, large[:, ::2], pa.array(large[0])]
+    (found,) = pieces.unpack(pieces.pack([(0, value)], task=0))
+    assert all(map(np.array_equal, found, value))
+
+
 def test_equal_values_give_equal_bytes():
     shared, ids = np.arange(5), pa.array(["ann", "bo", "cy"])
     one = {"a": shared, "b": shared, "ids": ids[1:]}

@@ -6,9 +6,10 @@ the same bytes: Spark compares a recomputed stage with the first, and aborts if 
 
 from __future__ import annotations
 
-import io
 import pickle
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -27,21 +28,22 @@ Batches = Iterator[pa.RecordBatch]
 def pack(mail: Iterable[tuple[int, Any]], task: int, sender: int = 0) -> Batches:
     """Rows for (address, value) pairs. A parcel's number is its place in the receiver's inbox."""
     for place, (address, value) in enumerate(mail):
-        payload = _pickled(made(value))
+        chunks = _pickled(made(value))
         del value
-        header = np.int32(route_to(int(address))), sender << 52 | task << 28 | place, payload.size
-        for begin in range(0, payload.size, PIECE_BYTES * PIECES_PER_BATCH):
-            part = payload.slice(begin, min(PIECE_BYTES * PIECES_PER_BATCH, payload.size - begin))
-            starts = np.arange(0, part.size, PIECE_BYTES)
-            offsets = pa.py_buffer(np.append(starts, part.size).astype(np.int32))
-            pieces = pa.Array.from_buffers(pa.binary(), len(starts), [None, offsets, part])
+        size, begin = sum(map(len, chunks)), 0
+        header = np.int32(route_to(int(address))), sender << 52 | task << 28 | place, size
+        for part in _parts(chunks):
+            starts = np.arange(0, len(part), PIECE_BYTES)
+            buffers = map(pa.py_buffer, (np.append(starts, len(part)).astype(np.int32), part))
+            pieces = pa.Array.from_buffers(pa.binary(), len(starts), [None, *buffers])
             columns = [*(np.full(len(starts), field) for field in header), begin + starts, pieces]
             yield pa.record_batch(columns, ["route", "parcel", "size", "start", "piece"])
+            begin += len(part)
 
 
 def unpack(batches: Batches) -> Iterator[Any]:
     """The values of pieces that come in order, as they do from a cache."""
-    return (pickle.loads(payload) for _, payload in _payloads(_rows(batches)))
+    return map(pickle.loads, map(itemgetter(1), _payloads(_rows(batches))))
 
 
 def unpack_inbox(batches: Batches) -> Iterator[Any]:
@@ -85,11 +87,28 @@ class _Pickler(pickle.Pickler):
         return NotImplemented
 
 
-def _pickled(value: Any) -> pa.Buffer:
-    pickler = _Pickler(written := io.BytesIO(), protocol=5)
+def _pickled(value: Any) -> list[memoryview]:
+    """Large arrays are among the chunks as they are, so a block is never held twice."""
+    chunks: list[Any] = []
+    pickler = _Pickler(SimpleNamespace(write=chunks.append), protocol=5)
     pickler.fast = True  # Without the memo, the bytes don't depend on which objects are shared.
     pickler.dump(value)
-    return pa.py_buffer(written.getbuffer())
+    return [pickle.PickleBuffer(chunk).raw() for chunk in chunks]
+
+
+def _parts(chunks: list[memoryview]) -> Iterator[bytes]:
+    """The same bytes, a batch's worth at a time. The chunks are used up."""
+    waiting: list[memoryview] = []
+    room = PIECE_BYTES * PIECES_PER_BATCH
+    while chunks:
+        chunk = chunks.pop(0)
+        while len(chunk) >= room:
+            yield b"".join([*waiting, chunk[:room]])
+            waiting, chunk, room = [], chunk[room:], PIECE_BYTES * PIECES_PER_BATCH
+        waiting.append(chunk)
+        room -= len(chunk)
+    if any(map(len, waiting)):
+        yield b"".join(waiting)
 
 
 def _stream_of(table: pa.Table) -> pickle.PickleBuffer:
