@@ -186,7 +186,7 @@ def score(
 
     def work(log: EventLog) -> DataFrame:
         problem = scoring.problem_for(fitted, log, as_of, blocks, **limits)
-        problem = problem.with_attributes(attributes, [fitted])
+        problem = problem.with_attributes(attributes, fitted)
         request = Request.read(log, top_k, explain, nodes, exclude, pairs)
         rows = scoring.score(problem, fitted, log.cutoff(as_of), request, other_network)
         return log.engine.dataframe(rows)

@@ -207,7 +207,7 @@ def score(
             reading, fitted.training.weight, Needed(as_of, fitted.settings.get("window"))
         )
         problem = scoring.problem_for(fitted, log, as_of, job.blocks, **limits)
-        problem = problem.with_attributes(attributes, [fitted])
+        problem = problem.with_attributes(attributes, fitted)
         request = Request.read(log, top_k, explain, nodes, exclude, pairs)
         rows = scoring.score(problem, fitted, log.cutoff(as_of), request, other_network)
         return _write_scores(job, result, "pairs" if pairs else problem.table, rows)

@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from tpp_spark.engine.parcels import Parcels
 from tpp_spark.errors import InputError
 from tpp_spark.events import ids
-from tpp_spark.events.cells import MISSING, matching, numbers_in
+from tpp_spark.events.cells import matching, numbers_in
+from tpp_spark.events.infer.missing import MISSING
 from tpp_spark.events.infer.names import is_node_column, words
 from tpp_spark.events.infer.units import is_number
-from tpp_spark.events.instants import FROM_STEPS, TimeReading, time_reading
+from tpp_spark.events.instants import FROM_STEPS, TimeReading, column_reading
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sheet import Batch, Sheet
@@ -131,10 +132,10 @@ def _holds_numbers(sheet: Sheet, at: int) -> bool:
 
 
 def _times(log: EventLog, sheet: Sheet, at: int, batches: Parcels[Batch]) -> TimeReading:
-    axis, is_text = log.time_axis, sheet.holds_text(at)
-    reading = time_reading(
-        ids.TEXT if is_text else (sheet.types or [])[at],
-        sheet.values(at) if is_text else [],
+    axis = log.time_axis
+    reading = column_reading(
+        sheet,
+        at,
         ReadOptions(time_unit="steps" if axis.kind == "steps" else axis.unit),  # type: ignore[arg-type]
         batches.map(lambda batch: batch.columns["time"]),
     )

@@ -6,10 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tpp_spark.events.infer.missing import MISSING
+from tpp_spark.events.infer.units import NUMBER
 from tpp_spark.kernels.jit import Array
-
-#: How R, MySQL, pandas and spreadsheets write a missing value.
-MISSING = r"|NA|N/A|n/a|#N/A|\\N|NULL|null|None|NaN|nan|<NA>"
 
 
 def mask(flags: pa.Array) -> Array:
@@ -25,7 +24,7 @@ def numbers_in(column: pa.Array) -> tuple[Array, Array]:
     """As floats, with NaN for a missing value; and the rows that hold something else."""
     if column.type in (pa.string(), pa.large_string()):
         texts = pc.ascii_trim(column, " ")
-        is_number = matching(texts, r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf))")
+        is_number = matching(texts, f"{NUMBER}|[-+]?(?i:inf)")
         others = ~is_number & ~matching(texts.fill_null(""), MISSING)
         column = pc.if_else(is_number, pc.ascii_ltrim(texts, "+"), None)
     elif pa.types.is_nested(column.type) or pa.types.is_temporal(column.type):

@@ -103,19 +103,15 @@ def refuse_doubtful(
 
 
 def _split(texts: pa.Array, separator: str | None) -> pa.Array:
-    is_special = mask(pc.match_substring_regex(texts, r"[@\[{]|(?i:^undisclosed)"))
-    for form, steps in _SURE_LISTS.items() if is_special.any() else ():
+    has_special = mask(pc.match_substring_regex(texts, r"[@\[{]|(?i:^undisclosed)")).any()
+    for form, steps in _SURE_LISTS.items() if has_special else ():
         if (is_sure := matching(texts, f"(?s){form}")).any():
             cut = texts.filter(is_sure)
             for pattern, replacement in steps:
                 cut = pc.replace_substring_regex(cut, pattern, replacement)
             texts = pc.replace_with_mask(texts, is_sure, cut)
     lists = pc.split_pattern(texts.fill_null(""), _CUT)
-    ids = (
-        pc.replace_substring_regex(lists.values, _NAMED, r"\1\2")
-        if is_special.any()
-        else lists.values
-    )
+    ids = pc.replace_substring_regex(lists.values, _NAMED, r"\1\2") if has_special else lists.values
     lists = pa.ListArray.from_arrays(lists.offsets, ids)
     if not separator:
         return lists

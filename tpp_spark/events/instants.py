@@ -16,6 +16,7 @@ from tpp_spark.events.cells import by_size, mask, matching
 from tpp_spark.events.ids import TEXT, type_name
 from tpp_spark.events.infer.units import NUMBER, UNIX_UNITS, axis_of_unit, is_number
 from tpp_spark.events.options import ReadOptions
+from tpp_spark.events.sheet import Sheet
 from tpp_spark.events.time import (
     CALENDAR_RANGE,
     DAY,
@@ -48,6 +49,15 @@ class TimeReading:
     convert: Callable[[pa.Array], tuple[Array, Array | int]]
     axis: TimeAxis | None
     time_format: str | None = None
+
+
+def column_reading(
+    sheet: Sheet, at: int, options: ReadOptions, column: Parcels[pa.Array]
+) -> TimeReading:
+    """For the sheet's column at this position."""
+    if sheet.types is None or sheet.holds_text(at):
+        return time_reading(TEXT, sheet.values(at), options, column)
+    return time_reading(sheet.types[at], [], options, column)
 
 
 def time_reading(

@@ -19,7 +19,7 @@ from tpp_spark.events.id_lists import Unsplit, listed_values, one_id_each
 from tpp_spark.events.infer.missing import missing_words
 from tpp_spark.events.infer.roles import Roles
 from tpp_spark.events.infer.time_columns import TIME_PARTS
-from tpp_spark.events.instants import TimeReading, time_reading
+from tpp_spark.events.instants import TimeReading, column_reading, time_reading
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sheet import Batch, Sheet
 from tpp_spark.events.status import EVENTS, FAULTS, Status
@@ -113,9 +113,7 @@ def _time_reading(
             role: pa.array([row[at] for row in rows], pa.string()) for role, at in parts.items()
         }
         return time_reading(ids.TEXT, _times(texts).to_pylist(), options, column)
-    if sheet.types is None or sheet.holds_text(at):
-        return time_reading(ids.TEXT, sheet.values(at), options, column)
-    return time_reading(sheet.types[at], [], options, column)
+    return column_reading(sheet, at, options, column)
 
 
 def _times(columns: Mapping[str, pa.Array]) -> pa.Array:

@@ -8,7 +8,14 @@ import numpy as np
 
 from tpp_spark.feature_sets.measuring import Clock, Cutoff, Features
 from tpp_spark.feature_sets.pair.activity import with_singles
-from tpp_spark.feature_sets.pair.order import ENDS, Order, logarithms, logged, of_both_ends
+from tpp_spark.feature_sets.pair.order import (
+    ENDS,
+    Order,
+    logarithms,
+    logged,
+    of_both_ends,
+    of_one_node,
+)
 from tpp_spark.feature_sets.pair.reach import FOCUS, TIE
 from tpp_spark.feature_sets.pair.temporal import LIKENESS
 from tpp_spark.feature_sets.recency import fade
@@ -110,9 +117,4 @@ DIRECTION = Features(
     reads=Reads(ends=tuple(_OF_NODE), contacts=tuple(_WAYS)),
     needs_paths=False,
 )
-NODE_DIRECTION = Features(
-    "direction",
-    logged({name: text.format("it") for name, text in _OF_NODE.items()}),
-    lambda block: logarithms([block.nodes[name] for name in _OF_NODE]),
-    readings=(sending,),
-)
+NODE_DIRECTION = of_one_node("direction", _OF_NODE, "it", sending)

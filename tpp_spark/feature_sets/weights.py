@@ -7,7 +7,7 @@ import numpy as np
 from tpp_spark.feature_sets.measuring import Clock, Cutoff, Features
 from tpp_spark.feature_sets.pair.activity import with_singles
 from tpp_spark.feature_sets.pair.history import ArcTable
-from tpp_spark.feature_sets.pair.order import Order, logarithms, logged, of_both_ends
+from tpp_spark.feature_sets.pair.order import Order, logarithms, logged, of_both_ends, of_one_node
 from tpp_spark.feature_sets.pair.reach import FOCUS
 from tpp_spark.feature_sets.recency import fade
 from tpp_spark.graph.blocks import Block, Columns
@@ -119,15 +119,5 @@ WEIGHTS_BY_WAY = Features(
     reads=Reads(ends=tuple(_BY_WAY)),
     needs_paths=False,
 )
-NODE_WEIGHTS = Features(
-    "weights",
-    logged({name: text.format("the node") for name, text in _OF_NODE.items()}),
-    lambda block: logarithms([block.nodes[name] for name in _OF_NODE]),
-    readings=(weighing,),
-)
-NODE_WEIGHTS_BY_WAY = Features(
-    "weights_by_way",
-    logged({name: text.format("the node") for name, text in _BY_WAY.items()}),
-    lambda block: logarithms([block.nodes[name] for name in _BY_WAY]),
-    readings=(weighing_by_way,),
-)
+NODE_WEIGHTS = of_one_node("weights", _OF_NODE, "the node", weighing)
+NODE_WEIGHTS_BY_WAY = of_one_node("weights_by_way", _BY_WAY, "the node", weighing_by_way)

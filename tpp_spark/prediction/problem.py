@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, takewhile
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-from tpp_spark.engine.parcels import Rows
+import numpy as np
+
+from tpp_spark.engine.parcels import Parcels, Rows
 from tpp_spark.errors import InputError
 from tpp_spark.events.attributes import read_attributes
 from tpp_spark.events.log import EventLog
@@ -34,6 +36,11 @@ if TYPE_CHECKING:
 
 class OneClass(InputError):
     """The candidates at a cutoff are all positive or all negative, or there are none."""
+
+
+def by_class(counts: Parcels[Array]) -> dict[bool, int]:
+    """The totals of counts of negatives and positives."""
+    return dict(zip((False, True), counts.reduce(np.add).tolist(), strict=True))
 
 
 @dataclass(frozen=True)
@@ -80,17 +87,15 @@ class Problem(ABC):
         """With all the events that were read, to look for settings that work."""
         return self.of(self.log, self.settings, None)
 
-    def with_attributes(self, source: Any, models: Collection[Model] = ()) -> Self:
-        """All the table's columns, or else those that these models have learnt from."""
+    def with_attributes(self, source: Any, model: Model | None = None) -> Self:
+        """All the table's columns, or else those that this model has learnt from."""
         if source is None:
             return self
         categories = [name.strip() for name in (self.settings.categories or "").split(",") if name]
-        wanted = {
-            k: v for model in models for k, v in attributes_of(Scorer.of(model).method).items()
-        }
-        if models and not wanted:
+        wanted = attributes_of(Scorer.of(model).method) if model else None
+        if model and not wanted:
             raise InputError("The model learnt from no attributes, so leave `attributes` out.")
-        table = read_attributes(self.log, source, categories, wanted or None)
+        table = read_attributes(self.log, source, categories, wanted)
         return replace(self, attributes=Attributes.of(table, self.network))
 
     @property

@@ -13,8 +13,7 @@ from tpp_spark.prediction import checks
 from tpp_spark.prediction.methods import Names
 from tpp_spark.prediction.problem import Problem
 from tpp_spark.prediction.requests import Request
-from tpp_spark.prediction.settings import TaskSettings
-from tpp_spark.prediction.tasks import TASKS
+from tpp_spark.prediction.tasks import problem_of
 from tpp_spark.prediction.transfer import scorers_for
 from tpp_spark.progress import note, record, step
 
@@ -30,8 +29,8 @@ def problem_for(
             f"counts time in {axis}. Say what its numbers mean with `time_unit`, or train on it."
         )
     given = {name: value for name, value in changes.items() if value is not None}
-    settings = TaskSettings.for_task(model.task, model.settings | given)
-    return TASKS[model.task].of(log, settings, blocks, log.cutoff(as_of), bool(model.sources))
+    settings = model.settings | given
+    return problem_of(model.task, log, settings, blocks, log.cutoff(as_of), bool(model.sources))
 
 
 def score(

@@ -16,11 +16,16 @@ TASKS: dict[str, type[Problem]] = {"links": Links, "prominence": Prominence}
 
 
 def problem_of(
-    task: str, log: EventLog, settings: dict[str, Any], blocks: int | None, until: int | None = None
+    task: str,
+    log: EventLog,
+    settings: dict[str, Any],
+    blocks: int | None,
+    until: int | None = None,
+    has_sources: bool = True,
 ) -> Problem:
     """With `until`, it holds only the events that this one cutoff needs."""
     checked = TaskSettings.for_task(task, settings)
-    return TASKS[task].of(log, checked, blocks, until)
+    return TASKS[task].of(log, checked, blocks, until, has_sources)
 
 
 def needs_graphframes(task: str | Model, methods: Names = None, **settings: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Which words in a column of ids stand for a missing one."""
+"""Which words stand for a missing value, and which of them in a column of ids."""
 
 import re
 from collections import Counter
@@ -6,6 +6,8 @@ from collections import Counter
 #: As R, databases, spreadsheets and pandas write them. The first kind could be a name.
 _WORDS, _MARKS = ["null", "None", "nan"], ["NA", "NULL", "NaN", "N/A", "n/a", "#N/A", "<NA>"]
 _MYSQL = "\\N"
+#: A pattern for any of them, or an empty cell.
+MISSING = "|".join(map(re.escape, ["", *_WORDS, *_MARKS, _MYSQL]))
 #: By what most of the other ids look like, what can't be one of them.
 _MISSING_AMONG = {
     r"-?\d+": _WORDS + _MARKS,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tpp_spark.feature_sets.measuring import Features, Reading
 from tpp_spark.graph.pairs import Ends
 from tpp_spark.kernels.jit import Array
 
@@ -48,6 +49,16 @@ def of_both_ends(descriptions: dict[str, str]) -> dict[str, str]:
         for name, text in descriptions.items()
         for end, who in ENDS.items()
     }
+
+
+def of_one_node(name: str, descriptions: dict[str, str], who: str, reading: Reading) -> Features:
+    """The same node columns as features of the node itself."""
+    return Features(
+        name,
+        logged({column: text.format(who) for column, text in descriptions.items()}),
+        lambda block: logarithms([block.nodes[column] for column in descriptions]),
+        readings=(reading,),
+    )
 
 
 def logged(descriptions: dict[str, str]) -> dict[str, str]:

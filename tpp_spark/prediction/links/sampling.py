@@ -25,7 +25,7 @@ from tpp_spark.prediction.links.candidates import LISTED, Candidates
 from tpp_spark.prediction.links.goal import PLAIN, Goal
 from tpp_spark.prediction.links.listing import Scope, listed
 from tpp_spark.prediction.methods import DEFAULT, Method, features_of
-from tpp_spark.prediction.problem import Problem
+from tpp_spark.prediction.problem import Problem, by_class
 
 # Enough for each of ten bags to draw its own 70% of negatives.
 NEGATIVES_PER_POSITIVE = 24
@@ -84,14 +84,17 @@ def _population(
 def _sample(population: _Listed | _AtDistanceTwo, totals: ByClass, wanted: ByClass) -> Columns:
     # A margin of six standard deviations, so that nearly always enough are drawn.
     rates = {label: (n + 6 * n**0.5 + 6) / max(totals[label], 1) for label, n in wanted.items()}
-    parts = population.draw(rates).folded(lambda *both: concat(both)).collect()
-    rows, kept, weights = concat(parts), [], []
+    rows, kept, weights = _collected(population.draw(rates)), [], []
     order = np.argsort(rows["draw"], kind="stable")
     for label, most in wanted.items():
         kept.append(some := order[rows["label"][order] == label][:most])
         weights.append(np.full(len(some), totals[label] / max(len(some), 1)))
     rows = population.described(take(rows, np.concatenate(kept)))
     return rows | {"weight": np.concatenate(weights)}
+
+
+def _collected(tables: Parcels[Columns]) -> Columns:
+    return concat(tables.folded(lambda *both: concat(both)).collect())
 
 
 @dataclass(frozen=True)
@@ -106,8 +109,7 @@ class _Listed:
         def count(block: Block) -> Iterator[Array]:
             return (np.bincount(labels, minlength=2) for *_, labels in _labelled(block))
 
-        counts = self.snapshot.parcels.flat_map(count).reduce(np.add)
-        return dict(zip((False, True), counts.tolist(), strict=True))
+        return by_class(self.snapshot.parcels.flat_map(count))
 
     def draw(self, rates: ByClass) -> Parcels[Columns]:
         seed = self.seed
@@ -137,7 +139,7 @@ class _Listed:
             }
 
         tiles = self.snapshot.sample_tiles(reads_of(sets), "drawn", pairs)
-        found = concat(tiles.map(describe).folded(lambda *both: concat(both)).collect())
+        found = _collected(tiles.map(describe))
         return {"label": rows["label"], "features": found["features"][np.argsort(found["row"])]}
 
 
@@ -164,8 +166,7 @@ class _AtDistanceTwo:
                 [sum(len(rows["s"]) for rows in _class(tile, y)) for y in (False, True)]
             )
 
-        counts = self.candidates.tiles([]).map(count).reduce(np.add)
-        return dict(zip((False, True), counts.tolist(), strict=True))
+        return by_class(self.candidates.tiles([]).map(count))
 
     def draw(self, rates: ByClass) -> Parcels[Columns]:
         sets, seed = self.sets, self.seed

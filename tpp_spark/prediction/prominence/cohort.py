@@ -19,7 +19,7 @@ from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.hashing import draws
 from tpp_spark.kernels.jit import Array
 from tpp_spark.prediction.methods import Method, features_of
-from tpp_spark.prediction.problem import Problem
+from tpp_spark.prediction.problem import Problem, by_class
 
 MEASURES = {"degree": DEGREE, "pagerank": PAGERANK}
 
@@ -132,4 +132,4 @@ def unlabelled_cohort(
 def class_counts(problem: Problem, cutoff: Cutoff) -> dict[bool, int]:
     blocks = cohort(problem, cutoff, [], labelled=True).parcels
     counts = blocks.map(lambda block: np.bincount(labelled_rows(block, 0)["label"], minlength=2))
-    return dict(zip((False, True), counts.reduce(np.add).tolist(), strict=True))
+    return by_class(counts)
