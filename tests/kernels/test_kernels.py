@@ -27,6 +27,8 @@ def test_segments(seed):
     assert segments.prefix_offsets(keys[order].astype(np.int64), 1).tolist() == halves.tolist()
     within = segments.within(offsets, np.array([2, 5, 11]))
     assert values[order][within].tolist() == parts[2] + parts[5]
+    in_runs = [place for part in parts for place in range(len(part))]
+    assert segments.places_in_runs(keys[order]).tolist() == in_runs
     known = sorted(set(parts[0]))
     places = [known.index(value) if value in known else -1 for value in values]
     assert segments.places_in(np.array(known), values).tolist() == places

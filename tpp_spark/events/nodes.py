@@ -20,9 +20,8 @@ from tpp_spark.events.lines import Run, runs_of
 from tpp_spark.events.location import example, find_files
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.sheet import as_text
-from tpp_spark.events.sources import name_of, open_sheet
+from tpp_spark.events.sources import is_path, name_of, open_sheet
 from tpp_spark.events.status import Status
-from tpp_spark.storage.files import TABLE
 
 
 def read_nodes(engine: Engine, source: Any, id_type: pa.DataType) -> Parcels[pa.Table]:
@@ -53,7 +52,7 @@ def read_nodes(engine: Engine, source: Any, id_type: pa.DataType) -> Parcels[pa.
 
 def _listed(engine: Engine, source: Any, id_type: pa.DataType) -> Parcels[pa.Array]:
     options = ReadOptions(header="yes", comments="no")
-    if isinstance(source, str | os.PathLike) and not os.fspath(source).startswith(TABLE):
+    if is_path(source):
         listing = find_files(engine, os.fspath(source))
         if head := read_head(example(listing), None):
             first = next(line for line in head.lines if line.strip())

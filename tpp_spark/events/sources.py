@@ -15,9 +15,13 @@ from tpp_spark.events.sheet import Sheet, frame_sheet
 from tpp_spark.storage.files import TABLE, Listing
 
 
+def is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and not os.fspath(source).startswith(TABLE)
+
+
 def open_sheet(engine: Engine, source: Any, options: ReadOptions) -> Sheet:
     """A file, folder, glob, `table:NAME` or DataFrame. A file's content decides its format."""
-    if isinstance(source, str | os.PathLike) and not os.fspath(source).startswith(TABLE):
+    if is_path(source):
         return files_sheet(engine, find_files(engine, os.fspath(source)), options)
     if options.time_from_name:
         raise InputError("`time_from_name` is for files.")

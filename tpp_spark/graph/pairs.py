@@ -39,6 +39,11 @@ class Ends:
     def __len__(self) -> int:
         return len(self.s)
 
+    @property
+    def as_asked(self) -> tuple[Array, Array]:
+        """The node that asked, and its partner."""
+        return np.where(self.forward, self.s, self.t), np.where(self.forward, self.t, self.s)
+
     def ends(self, column: str) -> tuple[Array, Array]:
         """A node column at `s` and at `t`, by pair."""
         values = self.tile.nodes[column]

@@ -19,6 +19,12 @@ def run_starts(values: Array) -> Array:
     return np.flatnonzero(begins)
 
 
+def places_in_runs(values: Array) -> Array:
+    """How many values of the same run come before each."""
+    starts, rows = run_starts(values), np.arange(len(values), dtype=np.int32)
+    return rows - np.repeat(rows[starts], np.diff(starts, append=len(rows)))
+
+
 def places_in(ascending: Array, values: Array) -> Array:
     """Where each value is, or -1. `np.isin` is many times slower."""
     if not len(ascending):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import pyarrow as pa
@@ -14,6 +13,7 @@ from tpp_spark.errors import InputError
 from tpp_spark.events.ids import TEXT
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.pairs import read_pairs
+from tpp_spark.events.sources import is_path
 from tpp_spark.storage import files
 from tpp_spark.storage.manifest import Manifest, read_manifest
 
@@ -22,7 +22,7 @@ _TABLES = ("links", "pairs")
 
 def read_predictions(log: EventLog, name: str, source: Any, as_of: int) -> Parcels[pa.Table]:
     """`src`, `dst` and `score`. A result of ours must know nothing from `as_of` on."""
-    if isinstance(source, str | os.PathLike) and not os.fspath(source).startswith(files.TABLE):
+    if is_path(source):
         uri = log.engine.resolve(source).rstrip("/")
         folder, _, last = uri.rpartition("/")
         folder = folder if last.removesuffix(".csv") in _TABLES and not _manifest(uri) else uri

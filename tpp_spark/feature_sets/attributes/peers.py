@@ -12,7 +12,7 @@ from tpp_spark.graph.blocks import Block, Columns, concat, deal, take
 from tpp_spark.graph.lists import Lists
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.segments import offsets_of, places_in, run_starts
+from tpp_spark.kernels.segments import offsets_of, places_in, places_in_runs
 
 #: The list of these candidates, made for the nodes that have a column of this name: their quota.
 PEERS = "peers"
@@ -95,5 +95,4 @@ def with_peers(snapshot: Snapshot, guides: dict[str, Array | None], cutoff: Cuto
 def _best(rows: Columns) -> Columns:
     """By key, the nodes of greatest novelty."""
     rows = take(rows, np.lexsort((rows["partner"], -rows["novelty"], rows["key"])))
-    starts, places = run_starts(rows["key"]), np.arange(len(rows["key"]))
-    return take(rows, places - np.repeat(starts, np.diff(starts, append=len(places))) < MOST_PEERS)
+    return take(rows, places_in_runs(rows["key"]) < MOST_PEERS)

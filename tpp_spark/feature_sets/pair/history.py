@@ -49,8 +49,7 @@ class ArcTable:
 
     def values(self, pairs: Ends, width: int, backwards: bool = False) -> Array:
         """A row for each of the column's values, at the arc from the node to its partner."""
-        forward = pairs.forward != backwards
-        ends = np.where(forward, pairs.s, pairs.t), np.where(forward, pairs.t, pairs.s)
+        ends = pairs.as_asked[::-1] if backwards else pairs.as_asked
         rows, found = pairs.tile.rows(self.name, *ends), np.zeros((width, len(pairs)), np.float32)
         if (there := rows >= 0).any():
             found[:, there] = pairs.tile.table(self.name)["values"][rows[there]].T

@@ -18,6 +18,7 @@ from tpp_spark.graph.lists import Lists
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.lists import first_others
+from tpp_spark.prediction.links.candidates import EXCLUDED
 
 #: A node's quotas grow with the root of its novelty, between these multiples.
 APPETITES = 0.25, 4
@@ -55,7 +56,7 @@ def with_ranking(snapshot: Snapshot, depth: int, cutoff: Cutoff) -> Snapshot:
         bins = Counter(
             {(key & 1, key >> 1): n for key, n in zip(keys.tolist(), counts.tolist(), strict=True)}
         )
-        skips = block.degree + (block.lists["excluded"].sizes if "excluded" in block.lists else 0)
+        skips = block.degree + (block.lists[EXCLUDED].sizes if EXCLUDED in block.lists else 0)
         total = (nodes["novelty"] * _FIXED_POINT).astype(np.int64).sum()
         return _Summary(bins, int(total), {block.number: int(skips.max(initial=0))})
 

@@ -12,7 +12,7 @@ from tpp_spark.graph.tiles import Tile
 from tpp_spark.prediction.links import given, limits, ranking_metrics
 from tpp_spark.prediction.links.candidates import Candidates
 from tpp_spark.prediction.links.list_metrics import list_metrics
-from tpp_spark.prediction.links.listing import TOP_K, Scope, candidates_of
+from tpp_spark.prediction.links.listing import Scope, candidates_of, list_length
 from tpp_spark.prediction.links.ranking import best_candidates, with_codes
 from tpp_spark.prediction.links.scoring import scored
 from tpp_spark.prediction.methods import features_of
@@ -26,7 +26,7 @@ def evaluate(
     problem: Problem, cutoff: Cutoff, scorers: dict[str, Scorer], trial: Trial
 ) -> dict[str, Any]:
     """One fold of metrics.json. The methods that score all pairs at distance two share passes."""
-    k = min(trial.top_k or TOP_K, 2**31 - 1)
+    k = list_length(trial.top_k)
     everywhere = {name: scorer for name, scorer in scorers.items() if not scorer.method.sources}
     if everywhere:
         limits.check_two_paths(problem, cutoff)

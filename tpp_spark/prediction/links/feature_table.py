@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -54,7 +53,7 @@ def feature_table(
         for pairs in batches(tile):
             if not goal.directed:
                 pairs = replace(pairs, forward=np.less(*pairs.ends("code")))
-            src, dst = (np.where(pairs.forward, *ends) for ends in permutations((pairs.s, pairs.t)))
+            src, dst = pairs.as_asked
             label = tile.rows("future", src, dst) >= 0 if labelled else [None] * len(pairs)
             ends = {"src": tile.nodes["id"][src], "dst": tile.nodes["id"][dst], "label": label}
             yield ends | dict(zip(names, matrix(sets, pairs).astype(float), strict=True))

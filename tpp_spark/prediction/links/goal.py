@@ -51,12 +51,12 @@ class Goal:
         """The graph of these events. If directed, only of those that were `sent`, or received."""
         return (history.where(history.sent == sent) if self.directed else history).block()
 
+    def case_of(self, nodes: Array, partners: Array) -> Columns:
+        return {"s": nodes, "t": partners} if self.directed else unordered(nodes, partners)
+
     def cases(self, rows: Columns) -> Columns:
         """The distinct ones among a tile's rows of `node` and `partner`."""
-        ends = rows["node"], rows["partner"]
-        keys = np.sort(
-            pair_keys(*ends) if self.directed else pair_keys(np.minimum(*ends), np.maximum(*ends))
-        )
+        keys = np.sort(pair_keys(*self.case_of(rows["node"], rows["partner"]).values()))
         keys = keys[run_starts(keys)]
         return {"s": (keys >> 32).astype(np.uint32), "t": keys.astype(np.uint32)}
 
@@ -92,6 +92,10 @@ class Goal:
 
 #: New links in no order, as in the paper.
 PLAIN = Goal()
+
+
+def unordered(s: Array, t: Array) -> Columns:
+    return {"s": np.minimum(s, t), "t": np.maximum(s, t)}
 
 
 def among(cases: Columns, others: Columns) -> Array:

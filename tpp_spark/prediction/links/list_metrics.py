@@ -89,6 +89,7 @@ def _summary(
     used, random = np.flatnonzero(positives), np.random.default_rng(seed)
     drawn = used[random.integers(len(used), size=(DRAWS, len(used)))]
     hits = {name: tally[_HITS][drawn].sum(axis=1) for name, tally in tallies.items()}
+    drawn_positives = positives[drawn].sum(axis=1)
     lists: dict[str, dict[str, Any]] = {}
     for name, tally in tallies.items():
         found, (rows, full, expected) = int(tally[_HITS].sum()), tally[_TOTALS].tolist()
@@ -97,7 +98,7 @@ def _summary(
             "hits": found,
             "precision": found / max(rows, 1),
             "recall": found / total,
-            "recall_interval": interval(hits[name] / positives[drawn].sum(axis=1)),
+            "recall_interval": interval(hits[name] / drawn_positives),
             "full": full / known_nodes,
             "rows": rows,
         } | ({"expected_hits": expected / _FIXED_POINT} if name in learnt else {})
@@ -105,9 +106,7 @@ def _summary(
     leads = {
         name: {
             "ratio": lists[best]["hits"] / lists[name]["hits"] if lists[name]["hits"] else None,
-            "difference_interval": interval(
-                (hits[best] - hits[name]) / positives[drawn].sum(axis=1)
-            ),
+            "difference_interval": interval((hits[best] - hits[name]) / drawn_positives),
         }
         for name in others
     }

@@ -26,6 +26,11 @@ from tpp_spark.prediction.problem import Problem
 TOP_K = 10
 
 
+def list_length(top_k: int | None) -> int:
+    """Ranks have 32 bits."""
+    return min(top_k or TOP_K, 2**31 - 1)
+
+
 @dataclass(frozen=True)
 class Scope:
     """Lists of at least `k`, for all nodes or the `wanted` codes, without the `excluded` pairs."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from tpp_spark.engine.parcels import Parcels, shuffle
@@ -15,7 +14,7 @@ from tpp_spark.graph.history import History
 from tpp_spark.graph.ids import in_order_of_codes, named
 from tpp_spark.graph.network import Network
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.segments import run_starts
+from tpp_spark.kernels.segments import places_in_runs, run_starts
 from tpp_spark.prediction.links.ranking import best_of, best_of_all, merge_tasks, merged
 
 #: Up to here every task gets all ids, which spares the rows two shuffles.
@@ -75,5 +74,4 @@ def _ranked(best: Columns, k: int, stride: int, shown: Shown) -> Columns:
     if rounded.any():
         # Distinct log-odds can round to one probability, and equal scores go by partner.
         best = best_of(best, k, stride)
-    starts, rows = run_starts(best["node"]), np.arange(len(best["node"]), dtype=np.int32)
-    return best | {"rank": rows + 1 - np.repeat(rows[starts], np.diff(starts, append=len(rows)))}
+    return best | {"rank": places_in_runs(best["node"]) + 1}

@@ -20,8 +20,8 @@ from tpp_spark.prediction.chosen_nodes import codes_of
 from tpp_spark.prediction.links import given
 from tpp_spark.prediction.links.candidates import LISTED, NO_CANDIDATES, Candidates
 from tpp_spark.prediction.links.explaining import explained, explanation_schema
-from tpp_spark.prediction.links.goal import Goal, among
-from tpp_spark.prediction.links.listing import TOP_K, Scope, candidates_of
+from tpp_spark.prediction.links.goal import Goal, among, unordered
+from tpp_spark.prediction.links.listing import Scope, candidates_of, list_length
 from tpp_spark.prediction.links.naming import named_lists, ranked_lists
 from tpp_spark.prediction.links.ranking import best_candidates, best_of, from_tiles, merged
 from tpp_spark.prediction.problem import Problem
@@ -36,7 +36,7 @@ def score(problem: Problem, cutoff: Cutoff, scorer: Scorer, request: Request) ->
     """`src`, `dst`, `score` and `rank`; for given pairs, without the rank."""
     if request.pairs is not None:
         return _score_pairs(cutoff, scorer, request.pairs, request.explain)
-    k, network = min(request.top_k or TOP_K, 2**31 - 1), cutoff.network
+    k, network = list_length(request.top_k), cutoff.network
     wanted = excluded = None
     if request.nodes is not None:
         wanted = codes_of(request.nodes, cutoff.snapshot())
@@ -114,10 +114,9 @@ def _score_pairs(cutoff: Cutoff, scorer: Scorer, pairs: Parcels[pa.Table], expla
     def rank(tile: Tile) -> Iterator[Columns]:
         rows = tile.table("given")
         s, t = rows["node"], rows["partner"]
-        unordered = {"s": np.minimum(s, t), "t": np.maximum(s, t)}
-        is_open = goal.is_open(tile, {"s": s, "t": t} if goal.directed else unordered)
+        is_open = goal.is_open(tile, goal.case_of(s, t))
         if method.needs_paths:  # These are for strangers.
-            is_open &= ~among(unordered, tile.edges)
+            is_open &= ~among(unordered(s, t), tile.edges)
         if two_sided:
             is_open &= tile.nodes["is_source"][s] != tile.nodes["is_source"][t]
         if method.needs_paths and scorer.predictor:  # It has learnt of no other pairs.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from itertools import permutations
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -19,7 +18,7 @@ from tpp_spark.graph.overlaps import shared
 from tpp_spark.graph.pairs import Pairs
 from tpp_spark.kernels.jit import Array
 from tpp_spark.prediction.links.active_nodes import most_active
-from tpp_spark.prediction.links.goal import Goal, among
+from tpp_spark.prediction.links.goal import Goal, among, unordered
 
 
 @dataclass(frozen=True)
@@ -84,17 +83,14 @@ class EarlierPartners(Source):
         return block.contacts().where(is_open & block.per_arc(block.nodes["appetite"] > 0))
 
     def explains(self, pairs: Pairs) -> Array:
-        cases = {"s": np.minimum(pairs.s, pairs.t), "t": np.maximum(pairs.s, pairs.t)}
-        return among(cases, pairs.tile.edges)
+        return among(unordered(pairs.s, pairs.t), pairs.tile.edges)
 
 
 class Peers(Source):
     name, phrase, column = "peers", "Nodes with their attributes tend to link", PEERS
 
     def explains(self, pairs: Pairs) -> Array:
-        node, partner = (
-            np.where(pairs.forward, *ends) for ends in permutations((pairs.s, pairs.t))
-        )
+        node, partner = pairs.as_asked
         sought = pairs.tile.nodes["seeks"][node]
         return ((sought == pairs.tile.nodes["keys"][partner]) & (sought > 0)).any(axis=1)  # type: ignore[no-any-return]
 

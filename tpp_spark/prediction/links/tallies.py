@@ -52,7 +52,7 @@ class Judge:
 
 def rankers(pairs: Pairs, directed: bool) -> list[Array]:
     """The nodes for whom a pair counts: both ends, or only the sender."""
-    return [np.where(pairs.forward, pairs.s, pairs.t)] if directed else [pairs.s, pairs.t]
+    return [pairs.as_asked[0]] if directed else [pairs.s, pairs.t]
 
 
 @dataclass(frozen=True)
