@@ -108,8 +108,9 @@ def test_direction_finds_replies_that_an_undirected_model_cannot():
         fold_of(models={"one way": tpp.train("links", LOG, directed=True, **WHEN)})
 
 
-def test_a_directed_exclusion_bars_one_way_only():
-    model = tpp.train("links", LOG, directed=True, **WHEN)
+@pytest.mark.parametrize("method", ["temporal", "cn", "pa"])
+def test_a_directed_exclusion_bars_one_way_only(method):
+    model = tpp.train("links", LOG, method=method, directed=True, **WHEN)
     listed = {row[:2] for row in rows_of(model)}
     u, v = min(pair for pair in listed if pair[::-1] in listed)
     assert {(u, v), (v, u)} & {row[:2] for row in rows_of(model, exclude=[(u, v)])} == {(v, u)}

@@ -59,16 +59,17 @@ class Tile(PairTile):
         """Pairs at distance two, in batches that are valid until the next is drawn.
 
         Each pair comes once; with the mask `sources`, once from each of its ends in the mask.
-        `without` names pairs to leave out, as `s` < `t`. `weights` names an arc and a centre
-        column: a two-path then also counts as the product of its arcs' and its centre's.
+        `without` names pairs to leave out: as `s` < `t`, or with `sources` as found from `s`.
+        `weights` names an arc and a centre column: a two-path then also counts as the product of
+        its arcs' and its centre's.
         """
         barred = [self.edges] + ([] if without is None else [without])
-        s, t = (np.concatenate([pairs[end] for pairs in barred]) for end in "st")
         onward = self.diagonal and sources is None
         if is_both_ways := sources is None:
             sources = np.arange(self.size) < self._first_size
         else:
-            s, t = np.concatenate([s, t]), np.concatenate([t, s])
+            barred.append({"s": self.edges["t"], "t": self.edges["s"]})
+        s, t = (np.concatenate([pairs[end] for pairs in barred]) for end in "st")
         order, bars = group(s, self.size)
         t = t[order]
         seen = np.zeros(self.size, np.uint32)

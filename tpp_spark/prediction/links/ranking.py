@@ -21,7 +21,6 @@ from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.ranking import above_floors, best_in_runs
 from tpp_spark.kernels.segments import gather, group
 from tpp_spark.prediction.links.candidates import EXCLUDED
-from tpp_spark.prediction.links.goal import PLAIN
 
 COLUMNS = ("node", "partner", "score")
 # Rows wait until there are this many, and are then sent on or merged.
@@ -59,9 +58,10 @@ def best_candidates(
     Otherwise it is found from either end, so that a node's list is done when its walk is.
     """
     room, wanted = np.minimum(tile.fan, room).astype(np.uint32), tile.nodes.get("wanted")
-    excluded = PLAIN.cases(tile.table(EXCLUDED))
-    if wanted is None and room.sum() <= min(HELD_ROWS, tile.fan.sum() / STEPS_PER_ROW):
-        yield from _offered_to_both_ends(tile.candidates(excluded, weights=weights), score, room)
+    excluded = {"s": tile.table(EXCLUDED)["node"], "t": tile.table(EXCLUDED)["partner"]}
+    ends_are_alike = wanted is None and not len(excluded["s"])
+    if ends_are_alike and room.sum() <= min(HELD_ROWS, tile.fan.sum() / STEPS_PER_ROW):
+        yield from _offered_to_both_ends(tile.candidates(weights=weights), score, room)
         return
     for pairs in tile.candidates(excluded, room > 0 if wanted is None else wanted, weights):
         yield _best_of_sources(pairs, score(pairs), room)
