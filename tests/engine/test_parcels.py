@@ -8,6 +8,7 @@ from operator import add
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
 
 import tpp_spark as tpp
 from tpp_spark.engine import output, parcels
@@ -15,7 +16,10 @@ from tpp_spark.engine.parcels import Rows, shuffle
 from tpp_spark.storage import files
 
 
-def test_mail_arrives_whole_and_in_a_fixed_order(engine):
+@pytest.mark.parametrize("streamed_above", [0, 64])
+def test_mail_arrives_whole_and_in_a_fixed_order(engine, streamed_above, monkeypatch):
+    monkeypatch.setattr("tpp_spark.engine.spark.backend.STREAMED_ABOVE", streamed_above)
+
     def send(task):
         return [
             (address, np.full(700_000, 10 * task + turn)) for turn in (0, 1) for address in (0, 2)

@@ -45,3 +45,9 @@ def test_blocks_follow_cores_and_memory():
         4,
     ]
     assert block_count(30 * EVENTS_PER_BLOCK, InProcess(2)) == 30
+
+
+def test_more_nodes_than_codes_are_refused(monkeypatch):
+    monkeypatch.setattr(numbering, "MOST_NODES", 3)
+    with pytest.raises(tpp.InputError, match="4 nodes, and the limit is 3"):
+        _ = tpp.census(pa.table({"src": [1, 3], "dst": [2, 4]})).summary

@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from tpp_spark.errors import InputError
 from tpp_spark.kernels import hashing, ranking, segments
 from tpp_spark.kernels.ages import arc_rhythms
 from tpp_spark.kernels.influence import influences
@@ -108,3 +109,9 @@ def test_arc_rhythms(seed):
         ]
         ends = [min(ages, default=0), max(ages, default=0)]
         assert row == pytest.approx([*faded, *halved, *ends, *spells], rel=1e-5)
+
+
+def test_offsets_refuse_to_wrap():
+    assert segments.offsets_of(np.array([2**31, 2**31 - 1], np.uint32))[-1] == 2**32 - 1
+    with pytest.raises(InputError, match="more `blocks`"):
+        segments.offsets_of(np.array([2**31, 2**31], np.uint32))

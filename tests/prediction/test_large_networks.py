@@ -135,3 +135,8 @@ def test_skipped_files_never_change_where_the_log_ends(tmp_path, extra):
             return str(error)
 
     assert outcome(tmp_path) == outcome(pd.read_parquet(tmp_path))
+
+
+def test_training_takes_a_session_as_scoring_does(session, model):
+    again = tpp.train("links", EVENTS, horizon="2mo", spark=session, **WHEN)
+    assert rows_of(again, EVENTS) == rows_of(model, EVENTS)

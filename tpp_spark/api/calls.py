@@ -34,6 +34,8 @@ Seed = Annotated[int, Field(ge=0, lt=2**63)]
 Time = SkipValidation[time.Time | None]
 Length: TypeAlias = SkipValidation[time.Length]
 
+_RUNNING = {"engine", "threads", "spark"}
+
 
 def public(function: Callable[P, T]) -> Callable[P, T]:
     """Check a function's arguments against its annotations, and leave nothing cached after it."""
@@ -80,7 +82,7 @@ def with_log(
 ) -> T:
     """Do the work on the log. `options` may choose the engine and say how to read the events."""
     options = dict(options)
-    running = {name: options.pop(name) for name in options.keys() & {"engine", "threads", "spark"}}
+    running = {name: options.pop(name) for name in options.keys() & _RUNNING}
     placement, reading = placement_of(**running), ReadOptions(**options)
     # By attribute, so that GraphFrames needn't be imported.
     events = events.edges if hasattr(type(events), "triplets") else events
@@ -106,7 +108,7 @@ def with_log(
 
 def split_options(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The task's settings, and the options of `with_log`."""
-    names = {"engine", "threads", *ReadOptions.model_fields}
+    names = {*_RUNNING, *ReadOptions.model_fields}
     options = {name: value for name, value in keywords.items() if name in names}
     return {name: value for name, value in keywords.items() if name not in names}, options
 

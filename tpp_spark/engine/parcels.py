@@ -8,6 +8,7 @@ Values may be shared rather than copied, so a step must not change what it recei
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -26,7 +27,7 @@ U = TypeVar("U")
 #: Column names, each perhaps with a minus in front for descending order.
 Order = Sequence[str]
 #: No task of a `reduce`, nor the driver, receives more values than this.
-FAN_IN = 64
+FAN_IN = 16
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,14 @@ def shuffle(
     if count == 1 and [sender.tasks for sender in senders] == [1]:
         return senders[0].map(lambda mail: mail[1]).pipe(deliver)
     return senders[0].engine.exchange(senders, count).pipe(deliver)
+
+
+def by_type(inbox: Iterable[Any]) -> dict[type, list[Any]]:
+    """The values of each type, in their order. A type that is absent has none."""
+    mail = defaultdict(list)
+    for value in inbox:
+        mail[type(value)].append(value)
+    return mail
 
 
 def _regrouped(parcels: Parcels[T], groups: int) -> Parcels[T]:

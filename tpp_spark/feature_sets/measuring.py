@@ -107,16 +107,16 @@ class Features:
 def measure(cutoff: Cutoff, sets: Iterable[Features]) -> Snapshot:
     """The snapshot at a cutoff, with node hashes and all that these features need."""
     sets = list(sets)
+    return with_measures(read_snapshot(cutoff, sets), cutoff, sets)
+
+
+def read_snapshot(cutoff: Cutoff, sets: Sequence[Features]) -> Snapshot:
+    """The first half of `measure`: what each block works out from its events before the cutoff."""
     for limit in dict.fromkeys(features.limit for features in sets):
         if limit:
             limit(cutoff.snapshot())
-    blocks = cutoff.network.histories.map(block_reader(cutoff, readings_of(sets)))
-    return with_measures(cutoff.network.snapshot_of(blocks), cutoff, sets)
-
-
-def block_reader(cutoff: Cutoff, readings: Iterable[Reading]) -> Callable[[History], Block]:
-    """Readings see only the events before the cutoff."""
     since, clock = cutoff.since, cutoff.clock
+    readings = [reading for features in sets for reading in features.readings]
     distinct = dict.fromkeys([*[with_directions] * cutoff.directed, *readings])
 
     def read(history: History) -> Block:
@@ -126,17 +126,13 @@ def block_reader(cutoff: Cutoff, readings: Iterable[Reading]) -> Callable[[Histo
             block = reading(history, block, clock)
         return block
 
-    return read
+    return cutoff.network.snapshot_of(cutoff.network.histories.map(read))
 
 
 def with_measures(snapshot: Snapshot, cutoff: Cutoff, sets: Iterable[Features]) -> Snapshot:
     for add in dict.fromkeys(add for features in sets for add in features.measures):
         snapshot = add(snapshot, cutoff)
     return snapshot
-
-
-def readings_of(sets: Iterable[Features]) -> list[Reading]:
-    return [reading for features in sets for reading in features.readings]
 
 
 def reads_of(sets: Iterable[Features]) -> Reads:

@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 
 from tpp_spark.engine.parcels import Parcels, shuffle
 from tpp_spark.events.ids import hashes_of
-from tpp_spark.graph.blocks import Block, Columns, deal, locate
+from tpp_spark.graph.blocks import Block, Columns, deal, locate, pair_keys
 from tpp_spark.graph.network import Network
 from tpp_spark.graph.snapshot import Snapshot
 
 
 def in_order_of_codes(ids: Sequence[pa.Array]) -> pa.Array:
-    """From those of each block."""
+    """Interleave the blocks' ids into one array, indexed by code."""
     homes, places = locate(np.arange(sum(map(len, ids))), len(ids))
     return pa.concat_arrays(ids).take(np.cumsum([0, *map(len, ids)])[homes] + places)
 
@@ -39,7 +39,7 @@ def named(
         tables = [message for message in mail if message is not known]
         if then_by and tables:
             table = pa.concat_tables(tables)
-            keys = table[codes].to_numpy().astype(np.int64) << 32 | table[then_by].to_numpy()
+            keys = pair_keys(table[codes].to_numpy(), table[then_by].to_numpy())
             tables = [table.take(np.argsort(keys))]
         for table in tables:
             columns = dict(zip(table.column_names, table.columns, strict=True))

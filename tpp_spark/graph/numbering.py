@@ -6,7 +6,6 @@ ids. Codes are ranks, so they keep the ids' order and two ids can never share on
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tpp_spark.engine.parcels import Parcels, shuffle
+from tpp_spark.engine.parcels import Parcels, by_type, shuffle
 from tpp_spark.errors import InputError
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.tally import checksum
@@ -27,6 +26,8 @@ CHUNK_EVENTS, CHUNK_BYTES = 1 << 21, 1 << 27
 # The most events whose ids one shard sorts; fewer shards spare small logs the sampling job.
 EVENTS_PER_SHARD = 1 << 22
 SAMPLE_PER_SHARD = 200
+#: A history keeps a code and a direction in 32 bits.
+MOST_NODES = 2**31
 
 #: The task that made a chunk, and its place there.
 Label = tuple[int, int]
@@ -196,11 +197,11 @@ def _answer(inbox: Iterator[Any], tasks: int, expected: int | None) -> Iterator[
 
 
 def _encode(inbox: Iterator[Any]) -> Iterator[Columns | Ids]:
-    mail = defaultdict(list)
-    for message in inbox:
-        mail[type(message)].append(message)
+    mail = by_type(inbox)
     shards = sorted(mail[_Shard], key=lambda shard: shard.number)
     firsts = np.cumsum([0] + [shard.size for shard in shards]).tolist()
+    if firsts[-1] > MOST_NODES:
+        raise InputError(f"This log has {firsts[-1]:,} nodes, and the limit is {MOST_NODES:,}.")
     yield from (Ids(firsts[shard.number], shard.ids) for shard in shards if shard.ids is not None)
     ranks = {(answer.label, answer.shard): answer.ranks for answer in mail[_Answer]}
     for chunk in mail[_Chunk]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from tpp_spark.engine.parcels import by_type
 from tpp_spark.engine.threads import stop_if_asked
 from tpp_spark.graph.blocks import Columns, concat, locate, pair_keys
 from tpp_spark.graph.lists import Lists
@@ -16,6 +16,8 @@ from tpp_spark.graph.pairs import Ends
 from tpp_spark.graph.slices import PairRows, Side
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather, group, places_in, run_starts
+
+T = TypeVar("T")
 
 # Steps per batch of pairs: enough to hide Python's overhead, few enough to stay in cache.
 BATCH_STEPS = 1 << 18
@@ -27,25 +29,24 @@ class PairTile:
     """Nodes are numbered through the first block and on through the second, if there is one."""
 
     def __init__(self, inbox: Iterable[Any], blocks: int, constants: dict[str, Any]) -> None:
-        self._mail = defaultdict(list)
-        for message in inbox:
-            self._mail[type(message)].append(message)
+        self._mail = by_type(inbox)
         self.blocks, self.constants = blocks, constants
         sides: list[Side] = sorted(self._mail.pop(Side), key=lambda side: side.block)
         self.diagonal = len(sides) == 1
         self._homes, self._first_size = (sides[0].block, sides[-1].block), sides[0].size
         self._has_all_nodes = sides[0].places is None
         self._second = 0 if self.diagonal else sides[0].size
+        edges = sides[0].edges
+        self.edges = edges | {"t": edges["t"] + self._second} if edges else {}
 
         def with_codes(side: Side) -> Columns:
             places = np.arange(side.size) if side.places is None else side.places
             return side.nodes | {"code": places.astype(np.uint32) * blocks + side.block}
 
-        self.nodes = concat([with_codes(side) for side in sides])
+        nodes, lists = [with_codes(side) for side in sides], [dict(side.lists) for side in sides]
+        del sides
+        self.nodes, self.lists = _drained(nodes, np.concatenate), _drained(lists, Lists.joined)
         self.size = len(self.nodes["code"])
-        self.lists = {name: Lists.joined([s.lists[name] for s in sides]) for name in sides[0].lists}
-        edges = sides[0].edges
-        self.edges = edges | {"t": edges["t"] + self._second} if edges else {}
         self._tables: dict[str, Columns] = {}
         self._sorted: dict[str, tuple[Array, Array]] = {}
 
@@ -89,8 +90,13 @@ class PairTile:
             yield rows[batch], Ends(self, longer[batch], shorter[batch], forward)
 
 
+def _drained(tables: list[dict[str, T]], join: Callable[[list[T]], T]) -> dict[str, T]:
+    """Join them one name at a time and let go of the parts, so that no side is held twice."""
+    return {name: join([table.pop(name) for table in tables]) for name in list(tables[0])}
+
+
 def by_longer(lengths: Array, s: Array, t: Array) -> tuple[Array, Array, Array]:
-    """The pairs' order when grouped by the end of greater length; that end; the other."""
+    """Group pairs by their end with the longer list. Gives the order, those ends and the others."""
     longer = np.where(gather(lengths, s) < gather(lengths, t), t, s)
     rows = group(longer, len(lengths))[0]
     return rows, gather(longer, rows), gather(s ^ t ^ longer, rows)

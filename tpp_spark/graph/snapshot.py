@@ -29,7 +29,8 @@ from tpp_spark.kernels.jit import Array
 
 T = TypeVar("T")
 
-#: A tile of a large network receives about 400 MB, and a wave has so many for each core.
+#: A wave is a group of tiles that run together, so many for each core. On a large network, each
+#: tile receives about 400 MB.
 TILES_PER_CORE, MOST_WAVES = 18, 16
 
 
@@ -77,7 +78,10 @@ class Snapshot:
         receive: Callable[[Block, list[Any]], Block],
         leave: Sequence[str] = (),
     ) -> Snapshot:
-        """Each block sends messages to blocks, leaves some lists behind, and gets its own."""
+        """One round of messages: `post` addresses them, and `receive` gets a block with its mail.
+
+        The lists named in `leave` are dropped from the block on the way.
+        """
 
         def send(block: Block) -> Iterator[tuple[int, Any]]:
             yield block.number, block.without(*leave)
@@ -190,7 +194,10 @@ class Snapshot:
         credits: Callable[[Tile], Iterable[Columns]],
         keep: Callable[[Block], Block] = lambda block: block,
     ) -> Snapshot:
-        """`with_credits` from the tiles. What to `keep` of a block rides on its diagonal tile."""
+        """Run `credits` on every tile, and sum its rows into the blocks' columns.
+
+        `keep(block)` travels by way of the block's diagonal tile, so the block is computed once.
+        """
         blocks, constants = self.blocks, self.constants
 
         def post(block: Block) -> Iterator[tuple[int, Any]]:

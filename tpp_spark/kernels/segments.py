@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from tpp_spark.errors import InputError
 from tpp_spark.kernels.jit import Array, kernel, prefetch
 
 
 def offsets_of(sizes: Array) -> Array:
     """The offsets of consecutive segments of these sizes."""
+    if sizes.sum() >= 2**32:
+        raise InputError("One task's lists have over 4 billion entries. Give more `blocks`.")
     offsets = np.zeros(len(sizes) + 1, np.uint32)
     np.cumsum(sizes, out=offsets[1:])
     return offsets

@@ -23,7 +23,7 @@ RISERS, RISING = 10, ("p4", "p5")
 
 
 def in_series(profiles: Sequence[Snapshot]) -> Parcels[tuple[int, Block]]:
-    """The blocks of each snapshot by its number, with some columns as they were in the last."""
+    """Each snapshot's number with its blocks, which gain some columns of the snapshot before."""
     blocks, last = profiles[0].blocks, len(profiles) - 1
 
     def posted(number: int) -> Parcels[tuple[int, Any]]:

@@ -31,6 +31,9 @@ T = TypeVar("T")
 
 #: Smaller values go to their tasks inside the code, and larger ones as rows.
 _INLINE_BYTES = 8 << 20
+#: A worker sorts the values from up to so many tasks itself, which is quicker but holds them all.
+#: Those from more are sorted by Spark, which can spill, and reach the worker one at a time.
+STREAMED_ABOVE = 64
 _RESULT_BATCH_BYTES = 16 << 20
 _JOB_DESCRIPTION = "spark.job.description"
 
@@ -80,7 +83,8 @@ class Spark(Engine):
 
     def exchange(self, senders: Sequence[Parcels[tuple[int, Any]]], count: int) -> Parcels[Any]:
         frames = (_pieces(sender, number) for number, sender in enumerate(senders))
-        return self._routed(reduce(DataFrame.union, frames), count)
+        streamed = sum(sender.tasks or 0 for sender in senders) > STREAMED_ABOVE
+        return self._routed(reduce(DataFrame.union, frames), count, streamed)
 
     def cache(self, parcels: Parcels[T]) -> Parcels[T]:
         if not caching.in_scope() or parcels.produce is _unpacked:
@@ -180,8 +184,11 @@ class Spark(Engine):
             finally:
                 context.setLocalProperty(_JOB_DESCRIPTION, callers)  # type: ignore[arg-type]
 
-    def _routed(self, frame: DataFrame, count: int) -> Parcels[Any]:
+    def _routed(self, frame: DataFrame, count: int, streamed: bool = False) -> Parcels[Any]:
         routed = frame.repartition(count, "route")
+        if streamed:
+            routed = routed.sortWithinPartitions("parcel", "start")
+            return Parcels(self, routed, lambda _, batches: pieces.unpack(batches), count)
         return Parcels(self, routed, lambda _, batches: pieces.unpack_inbox(batches), count)
 
 
@@ -223,7 +230,7 @@ def _stage(parcels: Parcels[pa.RecordBatch], schema: StructType | str) -> DataFr
 
     def task(batches: Batches) -> Batches:
         yield from produce(TaskContext.get().partitionId(), batches)  # type: ignore[union-attr]
-        _settle(len(sys.modules))
+        _freeze_imports(len(sys.modules))
 
     return parcels.source.mapInArrow(task, schema)  # type: ignore[no-any-return]
 
@@ -237,10 +244,11 @@ def _batches(table: pa.Table, fields: pa.Schema) -> Iterable[pa.RecordBatch]:
 
 
 @cache
-def _settle(modules: int) -> None:
-    """Hide what was imported from the collection that PySpark runs after every task.
+def _freeze_imports(modules: int) -> None:
+    """Make the garbage collection that PySpark runs after every task skip imported objects.
 
-    With Numba loaded, that collection takes longer than a small task does.
+    With Numba loaded, it takes longer than a small task does. `modules` is only the cache's key,
+    so that this runs again after new imports.
     """
     gc.collect()
     gc.freeze()

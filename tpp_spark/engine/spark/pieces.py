@@ -42,7 +42,7 @@ def pack(mail: Iterable[tuple[int, Any]], task: int, sender: int = 0) -> Batches
 
 
 def unpack(batches: Batches) -> Iterator[Any]:
-    """The values of pieces that come in order, as they do from a cache."""
+    """The values of pieces that come in order, as they do from a cache or a sort."""
     return map(pickle.loads, map(itemgetter(1), _payloads(_rows(batches))))
 
 

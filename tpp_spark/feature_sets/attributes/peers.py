@@ -9,7 +9,7 @@ import numpy as np
 from tpp_spark.engine.parcels import Parcels, shuffle
 from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.graph.blocks import Block, Columns, concat, deal, take
-from tpp_spark.graph.lists import Lists
+from tpp_spark.graph.lists import Lists, node_runs
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import offsets_of, places_in, places_in_runs
@@ -68,28 +68,28 @@ def with_peers(snapshot: Snapshot, guides: dict[str, Array | None], cutoff: Cuto
     def receive(block: Block, mail: list[Columns]) -> Block:
         if PEERS not in block.nodes:
             return block
-        best, lists = (
-            _best(concat(mail)),
-            [Lists.of(np.zeros(len(block.ids), int), block.codes[:0])],
-        )
-        for sought in block.nodes["seeks"].T:
-            first, last = (np.searchsorted(best["key"], sought, side) for side in ("left", "right"))  # type: ignore[call-overload]
-            offsets = offsets_of(sizes := last - first)
-            rows = np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], sizes)
-            offered = Lists(offsets, best["partner"][rows])
-            is_new = ~offered.among(block.contacts()) & (
-                offered.members != offered.per_entry(block.codes)
-            )
-            lists.append(
-                offered.best(
-                    best["novelty"][rows] * is_new, np.minimum(block.nodes[PEERS], MOST_PEERS - 1)
-                )
-            )
-        return block.with_lists(**{PEERS: Lists.union(lists)})
+        best = _best(concat(mail))
+        lists = [_offered(block, nodes, best) for nodes in node_runs(len(block.ids))]
+        return block.with_lists(**{PEERS: Lists.joined(lists)})
 
     snapshot = snapshot.map(keyed)
     answers: Parcels[Columns] = shuffle([snapshot.parcels.flat_map(post)], blocks, answer)
     return snapshot.with_rows(answers, receive)
+
+
+def _offered(block: Block, nodes: slice, best: Columns) -> Lists:
+    """For these nodes, the best members of the groups that they seek, but for their contacts."""
+    codes, contacts = block.codes[nodes], block.contacts().of_run(nodes)
+    room = np.minimum(block.nodes[PEERS][nodes], MOST_PEERS - 1)
+    lists = [Lists.of(np.zeros(len(codes), int), codes[:0])]
+    for sought in block.nodes["seeks"][nodes].T:
+        first, last = best["key"].searchsorted(sought), best["key"].searchsorted(sought, "right")
+        offsets = offsets_of(sizes := last - first)
+        rows = np.arange(offsets[-1]) + np.repeat(first - offsets[:-1], sizes)
+        offered = Lists(offsets, best["partner"][rows])
+        is_new = ~offered.among(contacts) & (offered.members != offered.per_entry(codes))
+        lists.append(offered.best(best["novelty"][rows] * is_new, room))
+    return Lists.union(lists)
 
 
 def _best(rows: Columns) -> Columns:

@@ -40,14 +40,14 @@ def with_neighbours_activity(snapshot: Snapshot, _: Cutoff) -> Snapshot:
             neighbour_new_links=_mean(block, far["log_new_links"]),
             neighbour_occasions=_mean(block, far["log_recent_occasions"]),
             busiest_neighbour=block.max(far["log_recent_occasions"]),
-            peers=block.sum(far["youth"]),
+            neighbour_youth=block.sum(far["youth"]),
             peers_occasions=block.sum(far["young_occasions"]),
         )
 
     def second(block: Block, far: Columns) -> Block:
         # How active each neighbour's young contacts are, apart from this node itself.
         total = far["peers_occasions"] - block.per_arc(block.nodes["young_occasions"])
-        others = far["peers"] - block.per_arc(block.nodes["youth"])
+        others = far["neighbour_youth"] - block.per_arc(block.nodes["youth"])
         return block.with_nodes(
             second_neighbour_new_links=_mean(block, far["neighbour_new_links"]),
             peer_occasions=_mean(block, total / (others + 1)),
@@ -61,7 +61,7 @@ def with_neighbours_activity(snapshot: Snapshot, _: Cutoff) -> Snapshot:
         "log_new_links",
         "log_recent_occasions",
     ]
-    beyond = ["neighbour_new_links", "peers", "peers_occasions"]
+    beyond = ["neighbour_new_links", "neighbour_youth", "peers_occasions"]
     return snapshot.with_neighbours(near, first).with_neighbours(beyond, second)
 
 

@@ -20,7 +20,7 @@ def liveliness(last_age: Array) -> Array:
 
 
 def with_singles(block: Block, **columns: Array) -> Block:
-    """In single precision, which hides the order of sums and halves the traffic."""
+    """Add node columns as float32, which halves the traffic and hides the order of sums."""
     return block.with_nodes(**{name: column.astype(np.float32) for name, column in columns.items()})
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from tpp_spark.feature_sets.measuring import Clock, Cutoff, Features
+from tpp_spark.feature_sets.pair.activity import with_singles
 from tpp_spark.feature_sets.recency import contact_ages, fade, occasions
 from tpp_spark.graph.blocks import Block, Columns
 from tpp_spark.graph.history import History
@@ -53,16 +54,11 @@ def _weights(first_age: Array, last_age: Array, busy: Array) -> Columns:
     return dict(zip(WEIGHTS, (np.ones_like(busy), fade(first_age), live, busy), strict=True))
 
 
-def _with_singles(block: Block, **columns: Array) -> Block:
-    """In single precision, since these travel to every tile."""
-    return block.with_nodes(**{name: column.astype(np.float32) for name, column in columns.items()})
-
-
 def activity(history: History, block: Block, clock: Clock) -> Block:
     """A node's strength under each weight, its recent occasions, and its first and last link."""
     weights, first_age = _weights(*map(block.arcs.__getitem__, _AGES)), block.arcs["first_age"]
     places, ages = occasions(history, clock)
-    return _with_singles(
+    return with_singles(
         block,
         **{name: block.sum(weight) for name, weight in weights.items()},
         occasions=np.bincount(places, (1 + 16 * ages) ** -2.0, len(block.ids)),
@@ -76,13 +72,13 @@ def with_surroundings(snapshot: Snapshot, _: Cutoff) -> Snapshot:
 
     def clustering(block: Block) -> Block:
         pairs = block.degree * (block.degree - 1)
-        return _with_singles(block, clustering=(2 * block.nodes["triangles"] + 0.1) / (pairs + 1))
+        return with_singles(block, clustering=(2 * block.nodes["triangles"] + 0.1) / (pairs + 1))
 
     def means(block: Block, far: Columns) -> Block:
         live = _weights(*map(block.arcs.__getitem__, _AGES))["live"]
         total = np.maximum(block.nodes["live"], 1e-9)
         columns = {f"neighbour_{name}": block.sum(live * far[name]) / total for name in far}
-        return _with_singles(block, **columns)
+        return with_singles(block, **columns)
 
     return snapshot.map(clustering).with_neighbours(_OF_NEIGHBOURS, means)
 

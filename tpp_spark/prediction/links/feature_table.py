@@ -16,7 +16,7 @@ from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.prediction.links import limits
 from tpp_spark.prediction.links.candidates import LISTED, NO_CANDIDATES, Candidates
-from tpp_spark.prediction.links.goal import PLAIN, Goal
+from tpp_spark.prediction.links.goal import Goal, is_papers_task
 from tpp_spark.prediction.links.listing import Scope, listed_candidates
 from tpp_spark.prediction.methods import DEFAULT, Method, features_of
 from tpp_spark.prediction.problem import Problem
@@ -32,7 +32,7 @@ def feature_table(
     # A baseline's score for a partner is no feature of the pair.
     sets = features_of([m for m in methods if m.learner or not m.sources] or methods)
     names, goal = columns_of(sets), Goal.at(cutoff)
-    is_listed = cutoff.two_sided or goal != PLAIN
+    is_listed = not is_papers_task(cutoff)
     if is_listed:
         (default,) = problem.methods(DEFAULT, cutoff).values()
         sources = default.sources

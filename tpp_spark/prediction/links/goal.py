@@ -94,6 +94,11 @@ class Goal:
 PLAIN = Goal()
 
 
+def is_papers_task(cutoff: Cutoff) -> bool:
+    """New links in no order among one kind of node, for which pairs at distance two will do."""
+    return Goal.at(cutoff) == PLAIN and not cutoff.two_sided
+
+
 def unordered(s: Array, t: Array) -> Columns:
     return {"s": np.minimum(s, t), "t": np.maximum(s, t)}
 

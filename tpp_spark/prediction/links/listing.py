@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tpp_spark.engine.parcels import Parcels
-from tpp_spark.feature_sets.measuring import Cutoff, block_reader, readings_of, with_measures
+from tpp_spark.feature_sets.measuring import Cutoff, read_snapshot, with_measures
 from tpp_spark.graph.blocks import Block, Columns
 from tpp_spark.graph.history import History
 from tpp_spark.graph.lists import Lists
@@ -66,7 +66,7 @@ def listed(cutoff: Cutoff, method: Method, scope: Scope, labelled: bool = False)
     sets, sources, k = method.features, method.sources, scope.k
     network, goal = cutoff.network, Goal.at(cutoff)
     fills = any(isinstance(source, ActiveNodes) for source in sources)
-    snapshot = network.snapshot_of(network.histories.map(block_reader(cutoff, readings_of(sets))))
+    snapshot = read_snapshot(cutoff, sets)
     if len(snapshot.waves) > 1:
         network.settle()
     if scope.wanted is not None:

@@ -22,14 +22,14 @@ from tpp_spark.kernels.segments import places_in
 from tpp_spark.prediction.links import candidates as pool
 from tpp_spark.prediction.links import limits
 from tpp_spark.prediction.links.candidates import LISTED, Candidates
-from tpp_spark.prediction.links.goal import PLAIN, Goal
+from tpp_spark.prediction.links.goal import PLAIN, is_papers_task
 from tpp_spark.prediction.links.listing import Scope, listed
 from tpp_spark.prediction.methods import DEFAULT, Method, features_of
 from tpp_spark.prediction.problem import Problem, by_class
 
 # Enough for each of ten bags to draw its own 70% of negatives.
 NEGATIVES_PER_POSITIVE = 24
-# At most, of the rows at distance two and of listed rows.
+# The largest share of a sample that may be positives: of pairs at distance two, of listed pairs.
 POSITIVE_SHARES = 0.15, 0.3
 # Lists are won among the rare negatives that look likely, so a sample must hold some.
 FEWEST_LISTED = 50_000
@@ -60,7 +60,7 @@ def unlabelled_pairs(
 
 
 def class_counts(problem: Problem, cutoff: Cutoff) -> ByClass:
-    if cutoff.two_sided or Goal.at(cutoff) != PLAIN:
+    if not is_papers_task(cutoff):
         return _population(
             problem, cutoff, list(problem.methods(DEFAULT, cutoff).values()), True
         ).counts()

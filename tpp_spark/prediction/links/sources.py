@@ -34,12 +34,12 @@ class Source:
     column: ClassVar[str]
 
     def ask(self, block: Block) -> Block:
-        """Before the snapshot is measured."""
+        """Add each node's quota as a column, before the snapshot is measured."""
         quotas = (self.quota * block.nodes["appetite"]).astype(np.uint32)
         return block.with_nodes(**{self.column: quotas})
 
     def lists(self, block: Block, goal: Goal) -> Lists:
-        """After it."""
+        """Each node's candidates, from the measured block."""
         return block.lists[self.column]
 
     def explains(self, pairs: Pairs) -> Array:

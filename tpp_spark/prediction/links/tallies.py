@@ -35,7 +35,7 @@ class Judge:
         return f"scores of {self.name}"
 
     def scores(self, pairs: Pairs) -> list[Array]:
-        """As each of the `rankers` has the pair."""
+        """The pairs' scores for each of the `rankers`: DROPPED if it doesn't list the pair."""
         if self.scorer and not self.is_listed:
             return [self.scorer.of_pairs(pairs)] * (2 - self.directed)
         scores = pairs.tile.table(self.table).get("score", np.zeros(1))
@@ -44,7 +44,7 @@ class Judge:
         return [np.where(rows < 0, DROPPED, scores[rows]) for rows in places]
 
     def chances(self, scores: Array) -> Array:
-        """The tally of the probabilities, where the scores are any."""
+        """Count the probabilities by calibration bin. A method without any counts none."""
         if not (self.scorer and self.scorer.predictor):
             return metrics.calibration_tally(np.empty(0))
         return metrics.calibration_tally(self.scorer.shown(scores[scores > DROPPED]))
