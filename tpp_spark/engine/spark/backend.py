@@ -19,7 +19,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_type
 from pyspark.sql.types import DataType, StructType
 
-from tpp_spark.engine import caching
+from tpp_spark.engine import caching, machine
 from tpp_spark.engine.parcels import Engine, External, Order, Parcels, Rows
 from tpp_spark.engine.spark import hadoop, pieces
 from tpp_spark.engine.spark.failures import explained_failures
@@ -34,6 +34,8 @@ _INLINE_BYTES = 8 << 20
 #: A worker sorts the values from up to so many tasks itself, which is quicker but holds them all.
 #: Those from more are sorted by Spark, which can spill, and reach the worker one at a time.
 STREAMED_ABOVE = 64
+#: A worker that is larger than this between tasks gives back what its last task freed.
+_IDLE_BYTES = 600 << 20
 _RESULT_BATCH_BYTES = 16 << 20
 _JOB_DESCRIPTION = "spark.job.description"
 
@@ -229,6 +231,8 @@ def _stage(parcels: Parcels[pa.RecordBatch], schema: StructType | str) -> DataFr
     produce = parcels.produce
 
     def task(batches: Batches) -> Batches:
+        if machine.resident_memory() > _IDLE_BYTES:
+            machine.return_free_memory()
         yield from produce(TaskContext.get().partitionId(), batches)  # type: ignore[union-attr]
         _freeze_imports(len(sys.modules))
 
