@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tpp_spark.errors import InputError
-from tpp_spark.kernels import hashing, ranking, segments
+from tpp_spark.kernels import arcs, hashing, ranking, segments
 from tpp_spark.kernels.ages import arc_rhythms
 from tpp_spark.kernels.influence import influences
 
@@ -115,3 +115,19 @@ def test_offsets_refuse_to_wrap():
     assert segments.offsets_of(np.array([2**31, 2**31 - 1], np.uint32))[-1] == 2**32 - 1
     with pytest.raises(InputError, match="more `blocks`"):
         segments.offsets_of(np.array([2**31, 2**31], np.uint32))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_distinct_arcs_and_their_orientation(seed):
+    random = np.random.default_rng(seed)
+    events = sorted(random.integers([9, 6, 2], size=(10 * seed, 3)).tolist())
+    top = 2**31 - 6  # The highest codes must not spill into the node's bits.
+    keys = np.array([node << 32 | (top + other) << 1 | sent for node, other, sent in events], int)
+    offsets, neighbours = arcs.distinct_arcs(keys, 10)
+    lists = [sorted({top + other for at, other, _ in events if at == node}) for node in range(10)]
+    assert [some.tolist() for some in np.split(neighbours, offsets[1:-1])] == lists
+
+    codes, far = np.arange(top - 2, top + 8, dtype=np.uint32), random.integers(5, size=offsets[-1])
+    own = [(len(some), code) for some, code in zip(lists, codes, strict=True) for _ in some]
+    expected = [(d, other) < mine for d, other, mine in zip(far, neighbours, own, strict=True)]
+    assert arcs.lead_down(offsets, codes, neighbours, far).tolist() == expected

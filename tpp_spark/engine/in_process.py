@@ -24,6 +24,7 @@ T = TypeVar("T")
 #: Our share of the memory that is free at the start. The rest absorbs one more large array.
 _USABLE_MEMORY = 0.75
 _ROW_GROUP_BYTES = 32 << 20
+_LARGE_RESULT_BYTES = 128 << 20
 
 
 class InProcess(Engine):
@@ -80,6 +81,8 @@ class InProcess(Engine):
     def dataframe(self, rows: Rows) -> Any:
         table = pa.concat_tables([rows.schema.empty_table(), *self.collect(rows.parts)])
         rows.counted(len(table))
+        if table.nbytes > _LARGE_RESULT_BYTES:  # Its copies can then use what the work took.
+            machine.return_free_memory()
         self.reserve(2 * table.nbytes)
         table = _in_order(table, rows.order)
         return pa.table(list(map(_for_pandas, table.columns)), table.column_names).to_pandas()

@@ -48,6 +48,8 @@ def locate(codes: Array, blocks: int) -> tuple[Array, Array]:
 
 
 def take(table: Columns, rows: Array | slice) -> Columns:
+    if isinstance(rows, np.ndarray) and rows.dtype == np.bool_:
+        rows = np.flatnonzero(rows)  # A mask costs a branch for each row of each column.
     return {name: column[rows] for name, column in table.items()}
 
 
@@ -61,6 +63,8 @@ def concat(tables: Sequence[Columns]) -> Columns:
 
 def deal(addresses: Array, count: int) -> list[Array]:
     """For each address below `count`, the rows that go there, in order."""
+    if count <= 4:  # A few passes without branches beat one sort.
+        return [np.flatnonzero(addresses == address) for address in range(count)]
     order, offsets = group(addresses.astype(np.uint32, copy=False), count)
     return np.split(order.astype(np.intp), offsets[1:-1])
 
@@ -105,9 +109,14 @@ class Block:
         return np.arange(len(self.ids), dtype=np.uint32) * self.blocks + self.number
 
     @property
+    def owners(self) -> Array:
+        """The place of each arc's node."""
+        return self.per_arc(np.arange(len(self.ids), dtype=np.uint32))
+
+    @property
     def present(self) -> Array:
         """The places of the nodes that are in the snapshot."""
-        return np.flatnonzero(self.degree)
+        return np.flatnonzero(self.degree > 0)
 
     def with_nodes(self, **columns: Array) -> Block:
         return replace(self, nodes=self.nodes | columns)

@@ -44,7 +44,7 @@ class AtRows(Mapping[str, Array]):
 
 
 def share_of(block: Block) -> tuple[int, int]:
-    return len(block.present), int(block.degree.sum())
+    return int(np.count_nonzero(block.degree)), int(block.degree.sum())
 
 
 def size_of(shares: Iterable[tuple[int, int]]) -> Size:
@@ -55,7 +55,7 @@ def size_of(shares: Iterable[tuple[int, int]]) -> Size:
 def post_borders(
     block: Block, columns: Sequence[str], lists: Sequence[str] = ()
 ) -> Iterator[tuple[int, Deferred]]:
-    owners = block.per_arc(np.arange(len(block.ids), dtype=np.uint32))
+    owners = block.owners
     nodes, share = select(block.nodes, columns), share_of(block)
     number, own = block.number, [block.lists[name] for name in lists]
 

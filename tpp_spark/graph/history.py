@@ -13,6 +13,7 @@ import pyarrow as pa
 from tpp_spark.events.ids import hashes_of
 from tpp_spark.graph.blocks import Block, Columns, concat, deal, locate, take
 from tpp_spark.graph.numbering import Ids
+from tpp_spark.kernels.arcs import distinct_arcs
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather, group, prefix_offsets, sort_ties
 
@@ -72,13 +73,9 @@ class History:
 
     def block(self) -> Block:
         """The simple graph of these events."""
-        arcs = gather(self.events["key"], self.arc_offsets[:-1])
-        offsets = np.searchsorted(arcs, np.arange(len(self.ids) + 1) << 32)
-        neighbours = arcs.astype(np.uint32) >> 1
-        nodes = {"degree": np.diff(offsets)}
-        return Block(
-            self.number, self.blocks, self.ids, offsets.astype(np.uint32), neighbours, nodes
-        )
+        offsets, neighbours = distinct_arcs(self.events["key"], len(self.ids))
+        nodes = {"degree": np.diff(offsets).astype(np.int64)}
+        return Block(self.number, self.blocks, self.ids, offsets, neighbours, nodes)
 
 
 def is_between(times: Array, since: int | None, until: int | None) -> Array:

@@ -17,8 +17,9 @@ from tpp_spark.graph.snapshot import Snapshot
 
 def in_order_of_codes(ids: Sequence[pa.Array]) -> pa.Array:
     """Interleave the blocks' ids into one array, indexed by code."""
-    homes, places = locate(np.arange(sum(map(len, ids))), len(ids))
-    return pa.concat_arrays(ids).take(np.cumsum([0, *map(len, ids)])[homes] + places)
+    sizes = [len(some) for some in ids]
+    rows = np.add.outer(np.arange(sizes[0]), np.cumsum([0, *sizes[:-1]]))
+    return pa.concat_arrays(ids).take(rows.ravel()[: sum(sizes)])
 
 
 def named(

@@ -129,7 +129,7 @@ def post_slices(
     column `touching` may be left out.
     """
     size, blocks = len(block.ids), block.blocks
-    owners = block.per_arc(np.arange(size, dtype=np.uint32))
+    owners = block.owners
     members = block.neighbours // blocks
     into = block.arcs_by_block()
 
@@ -138,12 +138,12 @@ def post_slices(
         if other >= block.number:
             rows = into[other]
             if other == block.number:
-                rows = rows[owners[rows] < members[rows]]
+                rows = rows.compress(owners[rows] < members[rows])
             edges = take({"s": owners, "t": members} | select(block.arcs, reads.edges), rows)
         yield address, replace(side, edges=edges)
 
     if through is not None:
-        into = [rows[block.arcs[through][rows]] for rows in into]
+        into = [rows.compress(block.arcs[through][rows]) for rows in into]
     arcs = [take({"member": members} | select(block.arcs, reads.arcs), rows) for rows in into]
     sizes = [np.bincount(owners[rows], minlength=size).astype(np.uint32) for rows in into]
     touched = np.full((blocks, size), touching is None)

@@ -15,7 +15,7 @@ from tpp_spark.graph.pairs import Pairs, Paths
 from tpp_spark.graph.slices import Slices
 from tpp_spark.kernels import twopaths
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.segments import group, offsets_of, sums
+from tpp_spark.kernels.segments import gather, group, offsets_of, sums
 
 
 class Tile(PairTile):
@@ -32,7 +32,7 @@ class Tile(PairTile):
         self._begins, self._ends = bounds[:-1].reshape(shape), bounds[1:].reshape(shape)
         self.members = self.arcs["member"]
         self.members[bounds[shape[1]] :] += self._second
-        order = np.argsort(self.centres["code"])
+        order = np.argsort(self.centres["code"], kind="stable")  # It merges the sorted runs.
         self.centres_of = twopaths.by_node(self.members, self._begins, self._ends, order, self.size)
 
     @cached_property
@@ -47,7 +47,9 @@ class Tile(PairTile):
         offsets, centres, _ = self.centres_of
         sizes = self._ends - self._begins
         split = offsets[self._second]
-        steps = np.concatenate([sizes[-1][centres[:split]], sizes[0][centres[split:]]])
+        steps = np.concatenate(
+            [gather(sizes[-1], centres[:split]), gather(sizes[0], centres[split:])]
+        )
         return sums(steps, offsets).astype(np.int64)
 
     def candidates(
@@ -69,9 +71,7 @@ class Tile(PairTile):
             sources = np.arange(self.size) < self._first_size
         else:
             barred.append({"s": self.edges["t"], "t": self.edges["s"]})
-        s, t = (np.concatenate([pairs[end] for pairs in barred]) for end in "st")
-        order, bars = group(s, self.size)
-        t = t[order]
+        bars = _by_source(barred, self.size)
         seen = np.zeros(self.size, np.uint32)
         room = pair_tiles.BATCH_STEPS + self.size + 1
         found: Any = tuple(np.empty(room, np.uint32) for _ in range(3))
@@ -92,7 +92,7 @@ class Tile(PairTile):
                     targets,
                     self.centres_of,
                     opposite,
-                    (bars, t),
+                    bars,
                     seen,
                     found,
                     weighing,
@@ -119,3 +119,9 @@ class Tile(PairTile):
     def _walk(self, s: Array, t: Array, common: Array, opposite: Any, scratch: Array) -> Paths:
         offsets = offsets_of(common)
         return Paths(offsets, *twopaths.walk(s, t, offsets, self.centres_of, opposite, scratch))
+
+
+def _by_source(tables: list[Columns], nodes: int) -> tuple[Array, Array]:
+    """These pairs as lists: the offset of each `s`, and the `t`."""
+    order, offsets = group(np.concatenate([pairs["s"] for pairs in tables]), nodes)
+    return offsets, gather(np.concatenate([pairs["t"] for pairs in tables]), order)

@@ -22,6 +22,7 @@ from tpp_spark.graph.blocks import Block, Columns
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.graph.tiles import Tile
+from tpp_spark.kernels.arcs import lead_down
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.twopaths import count_triangles
 
@@ -35,9 +36,7 @@ def downward(block: Block, far_degree: Array) -> Array:
     Over these arcs each triangle is one two-path, centred on its largest corner, and no node
     has more than sqrt(2m) centres. That bounds the join by m^1.5 steps, whatever the hubs.
     """
-    degree = block.per_arc(block.degree)
-    tied = (far_degree == degree) & (block.neighbours < block.per_arc(block.codes))
-    return (far_degree < degree) | tied  # type: ignore[no-any-return]
+    return lead_down(block.offsets, block.codes, block.neighbours, far_degree)
 
 
 def with_triangles(snapshot: Snapshot, _: object = None, *, arcs: bool = True) -> Snapshot:
@@ -60,7 +59,7 @@ def _triangle_credits(tile: Tile) -> Iterator[Columns]:
     counts = [np.zeros((len(n["code"]), 1), np.uint32) for n in (tile.nodes, tile.centres)]
     count_triangles(longer, shorter, offsets, centres, counts[0], counts[1], None)
     for nodes, triangles in zip((tile.nodes, tile.centres), counts, strict=True):
-        rows = np.flatnonzero(triangles)
+        rows = np.flatnonzero(triangles > 0)
         yield {"node": nodes["code"][rows], "triangles": triangles[rows, 0].astype(np.int64)}
 
 
