@@ -19,8 +19,6 @@ import numpy as np
 import pandas as pd
 import peers
 
-#: A peer that has taken this many seconds is not repeated again.
-PATIENCE = 8
 OURS = "tpp-spark"
 
 
@@ -31,13 +29,20 @@ def canonical(answer: pd.DataFrame, columns: int) -> np.ndarray:
 
 
 def contest(
-    contenders: dict[str, Callable], path: Path, repeats: int, tidy: Callable[[], None]
+    contenders: dict[str, Callable],
+    path: Path,
+    repeats: int,
+    tidy: Callable[[], None],
+    patience: float = 8,
 ) -> dict[str, list[float]]:
-    """The contenders take turns, so that a slow spell of the machine falls on all."""
+    """The contenders take turns, so that a slow spell of the machine falls on all.
+
+    A peer that has taken `patience` seconds is not repeated again.
+    """
     seconds: dict[str, list[float]] = {name: [] for name in contenders}
     for turn in range(repeats):
         for name, times in seconds.items():
-            if sum(times) > PATIENCE * (3 if name == OURS else 1):
+            if sum(times) > patience * (3 if name == OURS else 1):
                 continue
             tidy()
             began = time.perf_counter()
@@ -50,6 +55,14 @@ def contest(
                 if not np.array_equal(canonical(theirs, columns), canonical(ours, columns)):
                     raise SystemExit(f"{name} and tpp-spark disagree on {path}")
     return seconds
+
+
+def show(work: str, path: Path, seconds: dict[str, list[float]]) -> None:
+    print(f"{work} on {path.stem}: {graphs.describe(path)}")
+    ours = statistics.median(seconds[OURS])
+    for name, times in seconds.items():
+        median = statistics.median(times)
+        print(f"  {name:16}{median:8.3f} s {median / ours:7.2f}x   of {len(times)}", flush=True)
 
 
 def on_spark(work: str, paths: list[Path]) -> tuple[dict[str, Callable], Callable[[], None]]:
@@ -89,12 +102,7 @@ def main() -> None:
     contenders = {name: known[name] for name in [OURS, *filter(None, given.peers.split(","))]}
     contest(contenders, warm, 2, tidy)
     for path in paths:
-        seconds = contest(contenders, path, given.repeats, tidy)
-        print(f"{given.work} on {path.stem}: {graphs.describe(path)}")
-        ours = statistics.median(seconds[OURS])
-        for name, times in seconds.items():
-            median = statistics.median(times)
-            print(f"  {name:16}{median:8.2f} s {median / ours:7.2f}x   of {len(times)}", flush=True)
+        show(given.work, path, contest(contenders, path, given.repeats, tidy))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Benchmark inputs, written once as Parquet files of `src`, `dst` and `time`.
 
-A graph is named `rmat:EDGES`, `sparse:EDGES`, `grown:EVENTS`, or by the path of a log.
+A graph is named `rmat:EDGES`, `sparse:EDGES`, `groups:EDGES`, `grown:EVENTS`, or by a path.
 """
 
 from pathlib import Path
@@ -34,6 +34,15 @@ def sparse(edges: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndar
     return names[src], names[(src + random.geometric(0.1, edges)) % nodes]
 
 
+def groups(edges: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Communities of 50, with a fifth of the edges going elsewhere, mostly to a few nodes."""
+    nodes = edges // 400 * 50
+    src, names = random.integers(nodes, size=edges), random.permutation(nodes)
+    near = src // 50 * 50 + random.integers(50, size=edges)
+    far = (nodes * random.random(edges) ** 2).astype(np.int64)
+    return names[src], names[np.where(random.random(edges) < 0.2, far, near)]
+
+
 def simple_graph(name: str) -> Path:
     """Each edge once, as `src` < `dst` among ids 0 to n - 1: what every peer likes best."""
     path = FOLDER / f"{Path(name).name.replace(':', '-')}.parquet"
@@ -41,8 +50,8 @@ def simple_graph(name: str) -> Path:
         return path
     kind, _, size = name.partition(":")
     random = np.random.default_rng(0)
-    if kind in ("rmat", "sparse"):
-        src, dst = {"rmat": rmat, "sparse": sparse}[kind](int(float(size)), random)
+    if make := {"rmat": rmat, "sparse": sparse, "groups": groups}.get(kind):
+        src, dst = make(int(float(size)), random)
     elif kind == "grown":
         src, dst = tpp.generate(int(float(size)))[["src", "dst"]].to_numpy().T
     else:

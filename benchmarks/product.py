@@ -1,148 +1,123 @@
-"""tpp-spark against itself: each feature, id type, file format and interface on one network.
+"""Every command and its main options, through each interface, on a generated network.
 
-python benchmarks/product.py features grown:5e6     # in a started session
-python benchmarks/product.py tasks LOG T D          # training and evaluating, likewise
-python benchmarks/product.py startup LOG.csv        # as whole processes
-python benchmarks/product.py cores rmat:4e6         # on one core and on two
+    python benchmarks/product.py 5e6 [--interfaces python tpp spark-submit] [--only census]
+
+Python is timed within this process, and the others as whole processes. Each job runs once.
 """
 
+import argparse
 import os
-import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from itertools import product
+from functools import partial
 from pathlib import Path
 
 import graphs
-from pyspark.sql import DataFrame, SparkSession
+import numpy as np
+import pandas as pd
 
 import tpp_spark as tpp
-from tpp_spark.engine.spark.session import start_session
 
 BIN = Path(sys.executable).parent
-OUT = graphs.FOLDER / "rows"
-BARE = (
-    "import sys; from pyspark.sql import SparkSession; "
-    "SparkSession.builder.getOrCreate().read.csv(sys.argv[1], header=True).count()"
-)
+SEED = 7
+#: The command, its arguments, and its options as Python names them.
+Job = tuple[str, list[object], dict[str, object]]
 
 
-def race(jobs: dict[str, Callable[[], object]], repeats: int = 3) -> None:
-    """Medians, each relative to the first job's. The jobs take turns."""
-    seconds: dict[str, list[float]] = {name: [] for name in jobs}
-    for _ in range(repeats):
-        for name, job in jobs.items():
-            began = time.perf_counter()
-            with tpp.cache_scope():
-                job()
-            seconds[name].append(time.perf_counter() - began)
-    medians = {name: statistics.median(times) for name, times in seconds.items()}
-    for name, median in medians.items():
-        print(f"  {name:42}{median:8.2f} s {median / next(iter(medians.values())):6.2f}x")
-    print(flush=True)
+def written_inputs(events: int) -> Path:
+    folder = graphs.FOLDER / f"product-{events}"
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        log, random = tpp.generate(events, seed=SEED), np.random.default_rng(SEED)
+        log["amount"] = random.integers(1, 100, len(log))
+        log.to_parquet(folder / "events.parquet", index=False)
+        named = log.assign(src="u" + log.src.astype(str), dst="u" + log.dst.astype(str))
+        named.to_csv(folder / "events.csv", index=False)
+        ids = np.unique([log.src, log.dst])
+        facts = {"id": ids, "team": [f"t{n % 50}" for n in ids], "age": ids % 60}
+        pd.DataFrame(facts).to_parquet(folder / "nodes.parquet")
+        pairs = pd.DataFrame(random.choice(ids, (len(ids), 2)), columns=["src", "dst"])
+        pairs.to_parquet(folder / "pairs.parquet")
+        tpp.save_model(tpp.train("links", log, horizon="6mo"), folder / "model.json")
+    return folder
 
 
-def write(result: DataFrame) -> None:
-    result.write.mode("overwrite").parquet(str(OUT))
+def jobs(folder: Path) -> dict[str, Job]:
+    log, pairs, nodes = (folder / f"{name}.parquet" for name in ("events", "pairs", "nodes"))
+    links, scoring, ahead = ["links", log], [folder / "model.json", log], {"horizon": "6mo"}
+    return {
+        "inspect": ("inspect", [log], {}),
+        "census": ("census", [log], {}),
+        "census, CSV with text ids": ("census", [folder / "events.csv"], {}),
+        "census --directed": ("census", [log], {"directed": True}),
+        "census --period": ("census", [log], {"period": "1y"}),
+        "evolution": ("evolution", [log], {"period": "1y"}),
+        "influence": ("influence", [log], {}),
+        "train links": ("train", links, ahead),
+        "train --directed": ("train", links, ahead | {"directed": True}),
+        "train --links all": ("train", links, ahead | {"links": "all"}),
+        "train, weights and attributes": (
+            "train",
+            links,
+            ahead | {"columns": "src=src,dst=dst,time=time,weight=amount", "attributes": nodes},
+        ),
+        "score": ("score", scoring, {}),
+        "score --exclude": ("score", scoring, {"exclude": pairs}),
+        "score --pairs": ("score", scoring, {"pairs": pairs}),
+        "score --explain": ("score", scoring, {"explain": True}),
+        "evaluate links": ("evaluate", links, ahead),
+        "predict links": ("predict", links, ahead),
+        "predict prominence": ("predict", ["prominence", log], ahead),
+    }
 
 
-def session() -> SparkSession:
-    graphs.FOLDER.mkdir(parents=True, exist_ok=True)
-    return start_session(log_file=graphs.FOLDER / "spark.log")
+def in_python(command: str, arguments: list[object], options: dict[str, object]) -> None:
+    found = getattr(tpp, command)(*arguments, **options)
+    for table in ("profiles", "nodes", "pairs", "events", "scores"):
+        getattr(found, table, None)  # Tables are made when first asked for.
 
 
-def features(name: str) -> None:
-    spark = session()
-    path = graphs.simple_graph(name)
-    print(graphs.describe(path))
-    events, forms = spark.read.parquet(str(path)), {"Parquet, integer ids": path}
-    named = events.selectExpr("concat('user', src) AS src", "concat('user', dst) AS dst", "time")
-    for label, table, form in (("Parquet, string ids", named, "parquet"), ("CSV", events, "csv")):
-        forms[label] = path.with_suffix(f".{len(forms)}.{form}")
-        table.write.mode("overwrite").save(str(forms[label]), form, header=True)
-
-    def read(source: Path = path):
-        return tpp.read_events(spark, str(source))
-
-    def census(source: Path = path) -> None:
-        write(tpp.census(read(source)).profiles)
-
-    def score(method: str, source: Path = path) -> None:
-        write(tpp.score(models[method], read(source)))
-
-    # What a model learnt doesn't change what it costs to apply, so a small network trains them.
-    small = tpp.generate(spark, 10**5).selectExpr(
-        "src", "dst", "year(time) * 4 + quarter(time) AS step"
-    )
-    models = {m: tpp.train("links", small, method=m, horizon=1) for m in ("cn", "tem", "temporal")}
-    race(
-        {f"census from {label}": lambda at=at: census(at) for label, at in forms.items()}
-        | {
-            "evolution, 12 windows": lambda: tpp.evolution(read(), period=1),
-            "influence": lambda: write(tpp.influence(read()).nodes),
-        }
-    )
-    race(
-        {f"score {method}": lambda m=method: score(m) for method in models}
-        | {"score cn, string ids": lambda: score("cn", forms["Parquet, string ids"])}
-    )
-
-
-def tasks(log: str, as_of: str, horizon: str) -> None:
-    spark, when = session(), {"as_of": as_of, "horizon": horizon}
-
-    def run(function: Callable, task: str, **choice: object) -> Callable[[], object]:
-        return lambda: function(task, tpp.read_events(spark, log), **when, **choice)
-
-    run(tpp.evaluate, "links", methods="all")()
-    race(
-        {
-            f"evaluate links {m}": run(tpp.evaluate, "links", methods=m)
-            for m in ("cn", "tem+", "all")
-        },
-        1,
-    )
-    stars = run(tpp.train, "prominence")()
-    race(
-        {
-            "train links": run(tpp.train, "links"),
-            "train prominence": run(tpp.train, "prominence"),
-            "evaluate prominence": run(tpp.evaluate, "prominence"),
-            "score prominence": lambda: write(tpp.score(stars, tpp.read_events(spark, log))),
-        },
-        1,
-    )
-
-
-def process(*command: object) -> Callable[[], object]:
+def as_process(
+    interface: str, command: str, arguments: list[object], options: dict[str, object]
+) -> None:
+    words = [BIN / "tpp", command]
+    if interface == "spark-submit":
+        words = [BIN / interface, "--driver-memory", "4g", f"jobs/{command}.py"]
+    words += arguments
+    words += [f"--{name}" + f"={value}" * (value is not True) for name, value in options.items()]
+    if command != "inspect":
+        out = graphs.FOLDER / ("trained.json" if command == "train" else f"product-{command}")
+        words += ["--out", out, "--overwrite"]
     environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    words = [str(word) for word in command]
-    return lambda: subprocess.run(words, env=environment, check=True, capture_output=True)
+    done = subprocess.run(list(map(str, words)), env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stdout + done.stderr)
 
 
-def startup(log: str) -> None:
-    census = [log, "--out", graphs.FOLDER / "census", "--overwrite"]
-    race(
-        {
-            "a bare PySpark script that counts rows": process(sys.executable, "-c", BARE, log),
-            "tpp census": process(BIN / "tpp", "census", *census),
-            "tpp census --engine spark": process(BIN / "tpp", "census", *census, "--engine=spark"),
-            "tpp predict links": process(BIN / "tpp", "predict", "links", *census),
-            "spark-submit jobs/census.py": process(BIN / "spark-submit", "jobs/census.py", *census),
-            "tpp --help": process(BIN / "tpp", "--help"),
-        }
-    )
+INTERFACES = {"python": in_python} | {
+    name: partial(as_process, name) for name in ("tpp", "spark-submit")
+}
 
 
-def cores(name: str) -> None:
-    """The process is pinned, so that with one core the JVM gets no help from the other."""
-    for pinned, work in product(("0", "0,1"), ("census", "top10", "model")):
-        print(f"\nOn cores {pinned}:", flush=True)
-        script = Path(__file__).with_name("compare.py")
-        subprocess.run(["taskset", "-c", pinned, sys.executable, script, work, name], check=True)
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("events", type=float)
+    parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
+    parser.add_argument("--only", default="", help="the jobs whose names hold this")
+    given = parser.parse_args()
+    warm_ups = jobs(written_inputs(20_000))
+    print(f"{'':32}" + "".join(f"{name:>14}" for name in given.interfaces))
+    for name, job in jobs(written_inputs(int(given.events))).items():
+        if given.only in name:
+            in_python(*warm_ups[name])  # So that no one compiles kernels.
+            print(f"{name:32}", end="")
+            for interface in given.interfaces:
+                began = time.perf_counter()
+                INTERFACES[interface](*job)
+                print(f"{time.perf_counter() - began:12.1f} s", end="", flush=True)
+            print()
 
 
 if __name__ == "__main__":
-    {run.__name__: run for run in (features, tasks, startup, cores)}[sys.argv[1]](*sys.argv[2:])
+    main()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+from graphx import count_triangles
 from peers import CORES, Answer, K, cn_model
 from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
@@ -37,27 +38,14 @@ def graphframes_census(spark: SparkSession, path: Path, out: Path) -> Answer:
 
 
 def graphx_census(spark: SparkSession, path: Path, out: Path) -> Answer:
-    """Through the JVM. GraphX loads text, so the edges are converted beforehand, untimed."""
-    jvm, context = spark._jvm, spark.sparkContext._jsc.sc()
-    graphx, memory = (
-        jvm.org.apache.spark.graphx,
-        jvm.org.apache.spark.storage.StorageLevel.MEMORY_ONLY(),
-    )
-    graph = graphx.GraphLoader.edgeListFile(
-        context, str(as_text(path)), True, CORES, memory, memory
-    )
-    tag = getattr(jvm.scala.reflect, "ClassTag$").__getattr__("MODULE$").Int()
-    graphx.lib.TriangleCount.runPreCanonicalized(graph, tag, tag).vertices().saveAsTextFile(
-        str(out)
-    )
-    parts = out.glob("part-*")
-    return lambda: pd.DataFrame(
-        [
-            map(int, line.strip("()").split(","))
-            for part in parts
-            for line in part.read_text().split()
-        ]
-    )
+    """GraphX loads text, so the edges are converted beforehand, untimed."""
+    count_triangles(spark, as_text(path), out)
+    return lambda: graphx_answer(out)
+
+
+def graphx_answer(out: Path) -> pd.DataFrame:
+    lines = (line for part in out.glob("part-*") for line in part.read_text().split())
+    return pd.DataFrame([map(int, line.strip("()").split(",")) for line in lines])
 
 
 def as_text(path: Path) -> Path:
