@@ -90,3 +90,10 @@ def test_single_files_keep_the_order_of_the_tasks(engine, tmp_path):
         gzip.decompress((tmp_path / "t.csv.gz").read_bytes()) == b"id\n0\n1\n2\n3\n4\n5\n6\n7\n8\n"
     )
     assert pq.read_table(tmp_path / "t.parquet")["id"].to_pylist() == list(range(9))
+
+
+def test_one_task_that_sends_to_itself_twice_needs_no_exchange(engine, monkeypatch):
+    monkeypatch.delattr(type(engine), "exchange")
+    own = engine.tasks([5])
+    senders = [own.map(lambda x: (0, x + 1)), own.flat_map(lambda x: [(0, x), (0, -x)])]
+    assert shuffle(senders, 1, lambda inbox: [list(inbox)]).collect() == [[6, 5, -5]]

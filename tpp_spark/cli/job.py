@@ -39,7 +39,7 @@ NOT_SETTINGS = {
     "threads",
 }
 INPUTS = ("model", "events", "nodes", "exclude", "pairs", "attributes", "file")
-SMALL_LOG_BYTES = 8 << 20
+SMALL_LOG_BYTES = 256 << 20
 
 Draft = TypeVar("Draft")
 

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import chain
+from itertools import chain, tee
 from typing import Any, Generic, TypeVar
 
 import pyarrow as pa
@@ -123,9 +123,21 @@ def shuffle(
             del first
             yield from receive(map(made, rest))
 
-    if count == 1 and [sender.tasks for sender in senders] == [1]:
-        return senders[0].map(lambda mail: mail[1]).pipe(deliver)
+    if count == 1 and all(one.tasks == 1 and one.source is senders[0].source for one in senders):
+        return _in_one_task(senders).map(lambda mail: mail[1]).pipe(deliver)
     return senders[0].engine.exchange(senders, count).pipe(deliver)
+
+
+def _in_one_task(several: Sequence[Parcels[T]]) -> Parcels[T]:
+    """The values of each in turn. They have one task and one source, so nothing need move."""
+    producers = [one.produce for one in several]
+
+    def produce(task: int, inputs: Iterator[Any]) -> Iterator[T]:
+        shared = [inputs] if len(producers) == 1 else tee(inputs, len(producers))
+        for producer, own in zip(producers, shared, strict=True):
+            yield from producer(task, own)
+
+    return replace(several[0], produce=produce)
 
 
 def by_type(inbox: Iterable[Any]) -> dict[type, list[Any]]:

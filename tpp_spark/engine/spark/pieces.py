@@ -1,13 +1,14 @@
 """Python values as binary rows, which is how Spark shuffles and caches them.
 
-Spark's cost is per row, so a value travels as a few pieces of 64 KB. The same values always give
-the same bytes: Spark compares a recomputed stage with the first, and aborts if they differ.
+Spark's cost is per row, so a value travels as pieces of 4 KB. The same values always give the
+same bytes: Spark compares a recomputed stage with the first, and aborts if they differ.
 """
 
 from __future__ import annotations
 
 import pickle
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any
@@ -17,9 +18,9 @@ import pyarrow as pa
 
 from tpp_spark.engine.parcels import made
 
-# Spark puts 10,000 rows in an Arrow batch by default, and a batch must stay below 2 GB.
-PIECE_BYTES = 1 << 16
-PIECES_PER_BATCH = 64
+# Spark copies thousands of rows at a time, so larger pieces would only make its buffers vast.
+PIECE_BYTES = 1 << 12
+PIECES_PER_BATCH = 1024
 SCHEMA = "route int, parcel long, size long, start long, piece binary"
 
 Batches = Iterator[pa.RecordBatch]
@@ -127,10 +128,16 @@ def _array_of(stream: bytes) -> pa.Array:
 
 
 def _rows(batches: Batches) -> Iterator[tuple[Any, ...]]:
-    for batch in batches:
+    """Pieces that follow each other, in a batch and in their value, come as one."""
+    for batch in filter(len, batches):
         *header, pieces = batch.columns
-        views = (piece.as_buffer() for piece in pieces)
-        yield from zip(*(column.to_pylist() for column in header), views, strict=True)
+        _, parcel, _, start = columns = [column.to_numpy() for column in header]
+        _, offsets, data = pieces.buffers()
+        width = np.int64 if pa.types.is_large_binary(pieces.type) else np.int32
+        ends = np.frombuffer(offsets, width)[pieces.offset : pieces.offset + len(pieces) + 1]
+        breaks = np.flatnonzero((np.diff(parcel) != 0) | (np.diff(start - ends[:-1]) != 0)) + 1
+        for first, last in pairwise([0, *breaks, len(pieces)]):
+            yield *(int(column[first]) for column in columns), data[ends[first] : ends[last]]
 
 
 def _payloads(pieces: Iterable[tuple[Any, ...]]) -> Iterator[tuple[int, Any]]:

@@ -26,11 +26,16 @@ LOCAL = {
     "spark.ui.enabled": "false",
     # In one process a shuffle never crosses a network.
     "spark.shuffle.compress": "false",
+    "spark.shuffle.checksum.enabled": "false",
 }
 
 _JAVA = "-XX:+UseParallelGC -XX:-UsePerfData -Darrow.enable_unsafe_memory_access=true"
-# On small data, the JVM's optimising compiler takes as much time as all the rest.
-SMALL_DATA_JAVA = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
+# In a short run, the JVM's optimising compiler and its full collections take as much time as all
+# the rest, and fresh memory for young objects costs more than collecting them often.
+SMALL_DATA_JAVA = (
+    "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:MetaspaceSize=256m "
+    "-XX:InitialRAMPercentage=10 -XX:MaxNewSize=128m"
+)
 
 GIB = 2**30
 WORKER_MEMORY = GIB

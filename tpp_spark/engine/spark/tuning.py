@@ -17,6 +17,7 @@ TUNING = {
     # Spark 4 weighs an Arrow batch after every row unless its size is unlimited; rows bound it.
     "spark.sql.execution.arrow.maxBytesPerBatch": str(2**31 - 1),
     "spark.sql.execution.arrow.maxRecordsPerBatch": "2048",
+    "spark.shuffle.file.buffer": "256k",
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     # Spark describes each plan for its UI, with those of all the cached inputs.
     "spark.sql.maxPlanStringLength": "4096",

@@ -46,7 +46,9 @@ def candidates_of(problem: Problem, cutoff: Cutoff, method: Method, scope: Scope
         return listed_candidates(cutoff, method, scope)
     if scope.wanted is None:
         limits.check_two_paths(problem, cutoff)
-    candidates = Candidates.at(cutoff, method.features).cached()
+    candidates = Candidates.at(cutoff, method.features)
+    if scope.wanted is not None or method.sources:  # These read it more than once.
+        candidates = candidates.cached()
     if scope.wanted is not None:
         candidates = candidates.around(with_wanted(candidates.snapshot, scope.wanted)).cached()
         limits.check_wanted(problem, candidates.snapshot)
