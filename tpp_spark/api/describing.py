@@ -32,7 +32,7 @@ from tpp_spark.triads import influence as link_influence
 def read_events(source: Events, *, spark: Any = None, **options: Any) -> EventLog:
     """Read a log once, for several later calls. Options such as `columns` say how.
 
-    With a Spark session in front, as in `read_events(spark, path)`, the log stays on Spark.
+    With a SparkSession first, as in `read_events(spark, path)`, the log stays on Spark.
 
     >>> read_events(pd.DataFrame({"from": ["ann", "bo"], "to": ["bo", "cy"], "day": [1, 2]}))
     EventLog(2 events (src=from, dst=to, time=day); string ids; plain steps from 1 to 2)
@@ -47,7 +47,7 @@ def generate(events: Count, seed: Seed = 0, *, spark: Any = None, **options: Any
     """`src`, `dst` and `time` of a made-up social network, over the years 2020 to 2023.
 
     It has arrivals, preferential attachment, triadic closure, repeats and fading activity. With
-    a Spark session in front, as in `generate(spark, 1000)`, it is a Spark DataFrame.
+    a SparkSession first, as in `generate(spark, 1000)`, it is a Spark DataFrame.
 
     >>> generate(1000).shape
     (1000, 3)

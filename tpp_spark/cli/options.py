@@ -36,7 +36,7 @@ Directed = Annotated[
 Verify = Annotated[bool, Option(help="Recount with a GraphFrames motif join, which is slow.")]
 Methods = Annotated[
     str | None,
-    Option(metavar="A,B", help="Method names, or all. By default, those that work at any size."),
+    Option(metavar="A,B", help="Method names, or all. By default, all but hplp and baseline."),
 ]
 Method = Annotated[str, Option(metavar="NAME", help="The method to train.")]
 TopK = Annotated[
@@ -62,7 +62,7 @@ OtherNetwork = Annotated[
     bool, Option(help="The model was trained on another network: adapt its scales to this one.")
 ]
 Explain = Annotated[
-    bool, Option(help="Add the common neighbours, the source, and the features that counted most.")
+    bool, Option(help="Add common neighbours, why a pair was a candidate, and what counted most.")
 ]
 Format = Annotated[
     Literal["parquet", "csv"],

@@ -107,7 +107,7 @@ METHODS = {
 def choose(task: str, names: Names, learner: str | None = None) -> dict[str, Method]:
     """The methods of these names, each perhaps NAME:LEARNER, or `all`.
 
-    By default, those that work at any size and without GraphFrames.
+    By default, those whose features need no process to hold the whole graph.
     """
     table = METHODS[task]
     if names is None:

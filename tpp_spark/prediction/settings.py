@@ -44,7 +44,9 @@ class TaskSettings(BaseModel):
         None, ge=2, description="Links: leave out common neighbours of a higher degree."
     )
     max_two_paths: int = Field(
-        10**11, ge=1, description="Links: refuse a snapshot with more two-paths than this."
+        10**11,
+        ge=1,
+        description="Links: the most paths of two links that a method may visit, if it visits all.",
     )
     max_rows: int = Field(
         400_000, ge=100, le=20_000_000, description="The most training rows that the driver holds."
