@@ -14,7 +14,7 @@ from tpp_spark.events.narrowing import Needed
 from tpp_spark.events.options import ReadOptions
 from tpp_spark.events.reading import read_events
 from tpp_spark.graph import snapshot
-from tpp_spark.prediction.links import naming
+from tpp_spark.prediction.links import naming, scoring
 from tpp_spark.prediction.tasks import problem_of
 
 EVENTS = tpp.generate(4000).assign(time=lambda log: log.time.dt.floor("D"))
@@ -38,6 +38,12 @@ def test_waves_and_sharded_ids_change_no_row(session, model, monkeypatch, caplog
     with tpp.cache_scope():
         assert rows_of(model, EVENTS, blocks=3, threads=2, spark=session) == expected
     assert "wave 3 of 3" in caplog.text or "connect" in type(session).__module__
+
+
+def test_a_tile_that_is_scored_in_parts_gives_the_same_rows(model, monkeypatch):
+    expected = rows_of(model, EVENTS)
+    monkeypatch.setattr(scoring, "SCORED_ROWS", 777)
+    assert rows_of(model, EVENTS) == expected
 
 
 @pytest.mark.classic

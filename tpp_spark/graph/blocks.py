@@ -53,6 +53,13 @@ def take(table: Columns, rows: Array | slice) -> Columns:
     return {name: column[rows] for name, column in table.items()}
 
 
+def in_parts(table: Columns, most: int) -> Iterator[Columns]:
+    """Views of about equal length, and of at most so many rows. An empty table is one part."""
+    rows = len(next(iter(table.values())))
+    parts = max(-(-rows // most), 1)
+    return (take(table, slice(rows * at // parts, rows * (at + 1) // parts)) for at in range(parts))
+
+
 def select(table: Columns, names: Iterable[str]) -> Columns:
     return {name: table[name] for name in names}
 

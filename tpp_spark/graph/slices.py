@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from tpp_spark.engine.parcels import Deferred
-from tpp_spark.graph.blocks import Block, Columns, deal, locate, select, take
+from tpp_spark.graph.blocks import Block, Columns, deal, in_parts, locate, select, take
 from tpp_spark.graph.lists import Lists
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import offsets_of, within
@@ -172,8 +172,7 @@ def post_pairs(
     pairs: PairRows, blocks: int, tiles: range | None = None
 ) -> Iterator[tuple[int, PairRows]]:
     """Send each row to the tile of its pair, if that is among the `tiles`."""
-    for first in range(0, len(pairs.rows["node"]), _POSTED_ROWS):
-        some = take(pairs.rows, slice(first, first + _POSTED_ROWS))
+    for some in in_parts(pairs.rows, _POSTED_ROWS):
         one, other = (locate(some[end], blocks)[0] for end in ("node", "partner"))
         addresses = tile_address(np.minimum(one, other), np.maximum(one, other), blocks)
         for address, rows in enumerate(deal(addresses, tile_count(blocks))):

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from tpp_spark.engine.parcels import Parcels, Rows, shuffle
 from tpp_spark.feature_sets.measuring import Cutoff
-from tpp_spark.graph.blocks import Columns, pair_keys
+from tpp_spark.graph.blocks import Columns, in_parts, pair_keys
 from tpp_spark.graph.ids import named
 from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.slices import Reads
@@ -29,6 +29,8 @@ from tpp_spark.prediction.requests import Request
 from tpp_spark.prediction.scorer import Scorer
 from tpp_spark.progress import step
 
+#: At a time. Tiles that hold the most active nodes have several times the usual number.
+SCORED_ROWS = 6_000_000
 _NO_STRANGERS = "The result is empty: every pair that could be suggested is linked or excluded."
 
 
@@ -86,14 +88,14 @@ def scored(
         if not scorer.method.sources:
             yield from best_candidates(tile, scorer.of_pairs, k or 0)
             return
-        rows = tile.table(LISTED) | {"score": _listed_scores(tile, scorer)}
-        yield rows if k is None else best_of(rows, k, ordered=False)
+        for rows in in_parts(tile.table(LISTED), SCORED_ROWS):
+            rows["score"] = _listed_scores(tile, scorer, rows["node"], rows["partner"])
+            yield rows if k is None else best_of(rows, k, ordered=False)
 
     return from_tiles(candidates.lean_tiles(scorer.method.features, wave), rank)
 
 
-def _listed_scores(tile: PairTile, scorer: Scorer) -> Array:
-    nodes, partners = (tile.table(LISTED)[end] for end in ("node", "partner"))
+def _listed_scores(tile: PairTile, scorer: Scorer, nodes: Array, partners: Array) -> Array:
     if not scorer.method.needs_paths:
         return scorer.of_rows(tile, nodes, partners)
     # With hundreds of trees, it pays to score a pair that both ends list only once.
