@@ -72,13 +72,14 @@ def test_mistakes_are_named_before_spark_starts(cli, tmp_path, monkeypatch, argu
 
 @pytest.mark.parametrize(
     ("command", "size", "small"),
-    [("census", 9, True), ("census", 2**24, False), ("features", 9, False)],
+    [("census", 2**27, True), ("census", 2**28, False), ("features", 9, False)],
 )
 def test_only_a_small_job_gets_a_light_jvm(tmp_path, monkeypatch, command, size, small):
     started = {}
     monkeypatch.setattr(session, "start_session", lambda _, **how: started.update(how))
     monkeypatch.setattr(session, "has_site_settings", lambda *_: False)
-    (events := tmp_path / "events.csv").write_bytes(bytes(size))
+    with (events := tmp_path / "events.csv").open("wb") as file:
+        file.truncate(size)
     options = dict.fromkeys(("master", "blocks", "threads")) | {"engine": "spark"}
     job = Job(command, options | {"events": str(events)}, {}, tmp_path / "log")
     job.inputs()
