@@ -28,13 +28,17 @@ count_triangles(spark, *map(Path, sys.argv[1:]))
 """
 
 
-def contender(answer: Callable[[], pd.DataFrame], *command: object) -> Callable:
+def run_process(*words: object) -> None:
     environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
     environment["PYTHONPATH"] = str(Path(__file__).parent)
+    done = subprocess.run(list(map(str, words)), env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise SystemExit(done.stdout + done.stderr)
 
+
+def contender(answer: Callable[[], pd.DataFrame], *command: object) -> Callable:
     def run(path: Path) -> Callable[[], pd.DataFrame]:
-        words = [str(word).replace("EDGES", str(as_text(path))) for word in command]
-        subprocess.run(words, env=environment, check=True, capture_output=True)
+        run_process(*(as_text(path) if word == "EDGES" else word for word in command))
         return answer
 
     return run

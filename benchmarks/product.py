@@ -6,9 +6,6 @@ Python is timed within this process, and the others as whole processes. Each job
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -16,10 +13,10 @@ from pathlib import Path
 import graphs
 import numpy as np
 import pandas as pd
+from processes import BIN, run_process
 
 import tpp_spark as tpp
 
-BIN = Path(sys.executable).parent
 SEED = 7
 #: The command, its arguments, and its options as Python names them.
 Job = tuple[str, list[object], dict[str, object]]
@@ -89,10 +86,7 @@ def as_process(
     if command != "inspect":
         out = graphs.FOLDER / ("trained.json" if command == "train" else f"product-{command}")
         words += ["--out", out, "--overwrite"]
-    environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
-    done = subprocess.run(list(map(str, words)), env=environment, capture_output=True, text=True)
-    if done.returncode:
-        raise SystemExit(done.stdout + done.stderr)
+    run_process(*words)
 
 
 INTERFACES = {"python": in_python} | {

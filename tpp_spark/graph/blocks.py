@@ -7,9 +7,9 @@ Dealing nodes out in turn balances the blocks even when old ids are the hubs.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,7 @@ from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import group, maxima, sums
 
 Columns: TypeAlias = dict[str, Array]
+T = TypeVar("T")
 
 # These keep a worker below 1.5 GB: while it sorts a block or joins two, and while it holds lists
 # of pairs, which shrink with the square of the number of blocks.
@@ -68,6 +69,11 @@ def concat(tables: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
 
+def drained(tables: list[dict[str, T]], join: Callable[[list[T]], T]) -> dict[str, T]:
+    """Join the tables a column at a time and empty them, so that only one column is held twice."""
+    return {name: join([table.pop(name) for table in tables]) for name in list(tables[0])}
+
+
 def deal(addresses: Array, count: int) -> list[Array]:
     """For each address below `count`, the rows that go there, in order."""
     if count <= 4:  # A few passes without branches beat one sort.
@@ -76,10 +82,14 @@ def deal(addresses: Array, count: int) -> list[Array]:
     return np.split(order.astype(np.intp), offsets[1:-1])
 
 
+def dealt(table: Columns, addresses: Array, count: int) -> Iterator[tuple[int, Columns]]:
+    """Each address below `count`, with its part of the table."""
+    return enumerate(take(table, rows) for rows in deal(addresses, count))
+
+
 def to_blocks(table: Columns, by: str, blocks: int) -> Iterator[tuple[int, Columns]]:
     """Address each row to the block of the node in column `by`."""
-    for block, rows in enumerate(deal(locate(table[by], blocks)[0], blocks)):
-        yield block, take(table, rows)
+    return dealt(table, locate(table[by], blocks)[0], blocks)
 
 
 @dataclass(frozen=True)
@@ -113,7 +123,10 @@ class Block:
 
     @property
     def codes(self) -> Array:
-        return np.arange(len(self.ids), dtype=np.uint32) * self.blocks + self.number
+        return self.codes_of(slice(None))
+
+    def codes_of(self, nodes: slice) -> Array:
+        return np.arange(*nodes.indices(len(self.ids)), dtype=np.uint32) * self.blocks + self.number
 
     @property
     def owners(self) -> Array:
@@ -138,9 +151,9 @@ class Block:
         """The neighbours as lists, with these arc columns, which hold levels."""
         return Lists(self.offsets, self.neighbours).with_levels(**select(self.arcs, channels))
 
-    def rows_of(self, lists: Lists) -> Columns:
-        """The entries of its nodes' lists, as the codes `node` and `partner`."""
-        return {"node": lists.per_entry(self.codes), "partner": lists.members}
+    def rows_of(self, lists: Lists, nodes: slice = slice(None)) -> Columns:
+        """The entries of these nodes' lists, as the codes `node` and `partner`."""
+        return {"node": lists.per_entry(self.codes_of(nodes)), "partner": lists.members}
 
     def with_ids(self) -> Block:
         """With the ids as node column `id`, for results that name nodes of other blocks."""

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from tpp_spark.engine.parcels import by_type
 from tpp_spark.engine.threads import stop_if_asked
-from tpp_spark.graph.blocks import Columns, concat, locate, pair_keys
+from tpp_spark.graph.blocks import Columns, concat, drained, locate, pair_keys
 from tpp_spark.graph.lists import Lists
 from tpp_spark.graph.pairs import Ends
 from tpp_spark.graph.slices import PairRows, Side
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather, group, places_in, run_starts
-
-T = TypeVar("T")
 
 # Steps per batch of pairs: enough to hide Python's overhead, few enough to stay in cache.
 BATCH_STEPS = 1 << 18
@@ -45,7 +43,7 @@ class PairTile:
 
         nodes, lists = [with_codes(side) for side in sides], [dict(side.lists) for side in sides]
         del sides
-        self.nodes, self.lists = _drained(nodes, np.concatenate), _drained(lists, Lists.joined)
+        self.nodes, self.lists = drained(nodes, np.concatenate), drained(lists, Lists.joined)
         self.size = len(self.nodes["code"])
         self._tables: dict[str, Columns] = {}
         self._sorted: dict[str, tuple[Array, Array]] = {}
@@ -88,11 +86,6 @@ class PairTile:
         for batch in batches((gather(lengths, shorter) + 4 * STEPS_PER_PAIR) / stretch):
             forward = longer[batch] == nodes[rows[batch]]
             yield rows[batch], Ends(self, longer[batch], shorter[batch], forward)
-
-
-def _drained(tables: list[dict[str, T]], join: Callable[[list[T]], T]) -> dict[str, T]:
-    """Join them one name at a time and let go of the parts, so that no side is held twice."""
-    return {name: join([table.pop(name) for table in tables]) for name in list(tables[0])}
 
 
 def by_longer(lengths: Array, s: Array, t: Array) -> tuple[Array, Array, Array]:

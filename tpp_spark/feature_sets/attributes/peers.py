@@ -8,7 +8,7 @@ import numpy as np
 
 from tpp_spark.engine.parcels import Parcels, shuffle
 from tpp_spark.feature_sets.measuring import Cutoff
-from tpp_spark.graph.blocks import Block, Columns, concat, deal, take
+from tpp_spark.graph.blocks import Block, Columns, concat, dealt, take
 from tpp_spark.graph.lists import Lists, node_runs
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.kernels.jit import Array
@@ -56,7 +56,7 @@ def with_peers(snapshot: Snapshot, guides: dict[str, Array | None], cutoff: Cuto
         asked: Columns = {"key": sought, "node": np.full(len(sought), block.number, np.uint32)}
         for rows in (_best(members), asked):
             homes = (rows["key"] >> 4) % np.uint64(blocks)
-            yield from ((task, take(rows, some)) for task, some in enumerate(deal(homes, blocks)))
+            yield from dealt(rows, homes, blocks)
 
     def answer(inbox: Iterator[Columns]) -> Iterator[Columns]:
         mail = list(inbox)
@@ -79,7 +79,7 @@ def with_peers(snapshot: Snapshot, guides: dict[str, Array | None], cutoff: Cuto
 
 def _offered(block: Block, nodes: slice, best: Columns) -> Lists:
     """For these nodes, the best members of the groups that they seek, but for their contacts."""
-    codes, contacts = block.codes[nodes], block.contacts().of_run(nodes)
+    codes, contacts = block.codes_of(nodes), block.contacts().of_run(nodes)
     room = np.minimum(block.nodes[PEERS][nodes], MOST_PEERS - 1)
     lists = [Lists.of(np.zeros(len(codes), int), codes[:0])]
     for sought in block.nodes["seeks"][nodes].T:

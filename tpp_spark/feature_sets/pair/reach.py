@@ -19,7 +19,7 @@ import numpy as np
 from tpp_spark.engine.threads import in_parallel
 from tpp_spark.feature_sets.measuring import Cutoff
 from tpp_spark.feature_sets.pair.activity import liveliness, with_singles
-from tpp_spark.graph.blocks import Block, Columns
+from tpp_spark.graph.blocks import Block, Columns, drained
 from tpp_spark.graph.lists import LEVELS, Lists, to_levels
 from tpp_spark.graph.pair_tiles import batches
 from tpp_spark.graph.snapshot import Snapshot
@@ -179,5 +179,4 @@ def _summed(
 
     del contacts, arcs, rows
     digests = list(in_parallel(walk, list(batches(steps + 16)) or [slice(0, 0)]))
-    # A column at a time, so that only one is ever held twice.
-    return {name: np.concatenate([one.pop(name) for one in digests]) for name in list(digests[0])}
+    return drained(digests, np.concatenate)

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from tpp_spark.engine.parcels import Parcels, shuffle
-from tpp_spark.graph.blocks import Columns, deal, take
+from tpp_spark.graph.blocks import Columns, dealt, take
 from tpp_spark.graph.degrees import Survey
 from tpp_spark.graph.history import History
 from tpp_spark.graph.ids import in_order_of_codes, named
@@ -52,7 +52,7 @@ def named_lists(
             for rows in map(slice, starts, [*starts[1:], None]):
                 yield homes[rows.start], take(some, rows)
         else:
-            yield from ((task, take(some, own)) for task, own in enumerate(deal(homes, tasks)))
+            yield from dealt(some, homes, tasks)
 
     def everywhere(history: History) -> Iterator[tuple[int, pa.Array]]:
         return ((task, history.ids) for task in range(tasks))

@@ -115,12 +115,12 @@ class _Listed:
         seed = self.seed
 
         def drawn(block: Block) -> Iterator[Columns]:
-            codes, hashes = block.codes, block.nodes["hash"]
+            hashes = block.nodes["hash"]
             for nodes, lists, labels in _labelled(block):
                 # By the node's id and the place in its list: codes would change with later events.
                 places = np.arange(len(labels), dtype="u8") - lists.per_entry(lists.offsets[:-1])
                 draws = hashing.draws(lists.per_entry(hashes[nodes]) + places * _ODD, seed)
-                rows = {"node": lists.per_entry(codes[nodes]), "partner": lists.members}
+                rows = block.rows_of(lists, nodes)
                 kept = np.flatnonzero(draws < np.where(labels, rates.get(True, 0), rates[False]))
                 yield take(rows | {"draw": draws, "label": labels}, kept)
 

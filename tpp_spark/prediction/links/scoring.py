@@ -99,7 +99,7 @@ def _listed_scores(tile: PairTile, scorer: Scorer, nodes: Array, partners: Array
     if not scorer.method.needs_paths:
         return scorer.of_rows(tile, nodes, partners)
     # With hundreds of trees, it pays to score a pair that both ends list only once.
-    keys = pair_keys(np.minimum(nodes, partners), np.maximum(nodes, partners))
+    keys = pair_keys(*unordered(nodes, partners).values())
     _, firsts, pair_of_row = np.unique(keys, return_index=True, return_inverse=True)
     return scorer.of_rows(tile, nodes[firsts], partners[firsts])[pair_of_row]
 
