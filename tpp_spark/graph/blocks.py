@@ -48,6 +48,13 @@ def locate(codes: Array, blocks: int) -> tuple[Array, Array]:
     return codes - places * blocks, places
 
 
+def homes_of(codes: Array, blocks: int) -> Array:
+    """`codes % blocks`, which NumPy does several times slower."""
+    homes = codes // blocks
+    homes *= blocks
+    return np.subtract(codes, homes, out=homes)  # type: ignore[no-any-return]
+
+
 def take(table: Columns, rows: Array | slice) -> Columns:
     if isinstance(rows, np.ndarray) and rows.dtype == np.bool_:
         rows = np.flatnonzero(rows)  # A mask costs a branch for each row of each column.
@@ -89,7 +96,7 @@ def dealt(table: Columns, addresses: Array, count: int) -> Iterator[tuple[int, C
 
 def to_blocks(table: Columns, by: str, blocks: int) -> Iterator[tuple[int, Columns]]:
     """Address each row to the block of the node in column `by`."""
-    return dealt(table, locate(table[by], blocks)[0], blocks)
+    return dealt(table, homes_of(table[by], blocks), blocks)
 
 
 @dataclass(frozen=True)
@@ -181,7 +188,7 @@ class Block:
 
     def arcs_by_block(self) -> list[Array]:
         """For each block, the arcs that lead into it."""
-        return deal(locate(self.neighbours, self.blocks)[0], self.blocks)
+        return deal(homes_of(self.neighbours, self.blocks), self.blocks)
 
     def credited(self, credits: Iterable[Columns]) -> Block:
         """With new columns that sum the rows for each `node`, or each (`node`, `neighbour`) arc.

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from tpp_spark.engine.parcels import Parcels, shuffle
 from tpp_spark.events.ids import hashes_of
-from tpp_spark.graph.blocks import Block, Columns, deal, locate, pair_keys
+from tpp_spark.graph.blocks import Block, Columns, deal, homes_of, pair_keys
 from tpp_spark.graph.network import Network
 from tpp_spark.graph.snapshot import Snapshot
 
@@ -30,7 +30,7 @@ def named(
 
     def post(columns: Columns) -> Iterator[tuple[int, pa.Table]]:
         table = pa.table(columns)
-        for block, rows in enumerate(deal(locate(table[codes].to_numpy(), blocks)[0], blocks)):
+        for block, rows in enumerate(deal(homes_of(table[codes].to_numpy(), blocks), blocks)):
             if len(rows):
                 yield block, table.take(rows)
 

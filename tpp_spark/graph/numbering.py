@@ -124,17 +124,21 @@ def _chunks(tables: Iterator[pa.Table], size: int) -> Iterator[pa.Table]:
 
 def _distinct(ids: list[pa.Array]) -> tuple[pa.Array, Array]:
     """The distinct ids, and where each of the given ones is among them."""
-    joined = pa.concat_arrays(ids)
+    joined = pa.chunked_array(ids)
     if pa.types.is_signed_integer(joined.type) and len(joined):
-        values = joined.to_numpy().astype(np.int64, copy=False)
-        low = int(values.min())
-        if (span := int(values.max()) - low + 1) <= 4 * len(values):
+        low, high = pc.min_max(joined).as_py().values()
+        if high - low < 4 * len(joined):
             # Ids that are close together index a table, ten times faster than hashing.
-            seen, values = np.zeros(span, np.bool_), values - low
-            seen[values] = True
+            def above_low() -> Iterator[Array]:
+                return (np.subtract(part.to_numpy(), low, dtype=np.int64) for part in ids)
+
+            seen = np.zeros(high - low + 1, np.bool_)
+            for values in above_low():
+                seen[values] = True
             places = np.cumsum(seen, dtype=np.int32) - 1
-            return pa.array(np.flatnonzero(seen) + low, joined.type), places[values]
-    encoded = joined.dictionary_encode()
+            distinct = pa.array(np.flatnonzero(seen) + low, joined.type)
+            return distinct, np.concatenate([places[values] for values in above_low()])
+    encoded = pa.concat_arrays(ids).dictionary_encode()
     return encoded.dictionary, encoded.indices.to_numpy()
 
 

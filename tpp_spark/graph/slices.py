@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from tpp_spark.engine.parcels import Deferred
-from tpp_spark.graph.blocks import Block, Columns, deal, in_parts, locate, select, take
+from tpp_spark.graph.blocks import Block, Columns, deal, homes_of, in_parts, locate, select, take
 from tpp_spark.graph.lists import Lists
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import offsets_of, within
@@ -173,7 +173,7 @@ def post_pairs(
 ) -> Iterator[tuple[int, PairRows]]:
     """Send each row to the tile of its pair, if that is among the `tiles`."""
     for some in in_parts(pairs.rows, _POSTED_ROWS):
-        one, other = (locate(some[end], blocks)[0] for end in ("node", "partner"))
+        one, other = (homes_of(some[end], blocks) for end in ("node", "partner"))
         addresses = tile_address(np.minimum(one, other), np.maximum(one, other), blocks)
         for address, rows in enumerate(deal(addresses, tile_count(blocks))):
             if len(rows) and (tiles is None or address in tiles):
