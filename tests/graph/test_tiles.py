@@ -13,6 +13,7 @@ from tpp_spark.graph import pair_tiles, tiles
 from tpp_spark.graph.history import post_events, receive_events
 from tpp_spark.graph.numbering import Ids
 from tpp_spark.graph.slices import Reads, Slices, post_slices
+from tpp_spark.kernels import twopaths
 from tpp_spark.kernels.twopaths import count_triangles
 from tpp_spark.prediction.links import ranking
 
@@ -28,6 +29,10 @@ def deliver(mail):
 
 def joined(seed, blocks, restricted=False):
     graph = nx.gnp_random_graph(3 + 5 * seed, 0.6 / (1 + seed / 2), seed)
+    return graph, inboxes_of(graph, blocks, restricted)
+
+
+def inboxes_of(graph, blocks, restricted=False):
     src, dst = np.array(graph.edges, np.uint32).reshape(-1, 2).T
     numbered = [Ids(0, pa.array(list(graph))), {"src": src, "dst": dst}]
     posted = deliver(mail for part in numbered for mail in post_events(part, blocks))
@@ -36,7 +41,7 @@ def joined(seed, blocks, restricted=False):
     posts = (
         post_slices(block, Reads(), touching="to_source" if restricted else None) for block in parts
     )
-    return graph, deliver(chain(*posts))
+    return deliver(chain(*posts))
 
 
 def common_neighbours(pairs):
@@ -90,6 +95,31 @@ def test_tiles_find_each_nodes_best_partners(monkeypatch, seed, blocks, steps_pe
     assert {key: sorted(rows) for key, rows in offers.items()} == {
         key: sorted(rows)[:2] for key, rows in expected.items()
     }
+
+
+@pytest.mark.parametrize("blocks", [1, 2])
+@pytest.mark.parametrize("room", [1, 2, 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_join_drops_only_pairs_that_neither_end_needs(monkeypatch, seed, room, blocks):
+    monkeypatch.setattr(ranking, "STEPS_PER_ROW", 1e-9)
+    # Hubs give wide ties to sweep, and the nodes far from them a few pairs to note.
+    grown, names = nx.barabasi_albert_graph(700, 2 << seed, seed), np.random.default_rng(seed)
+    graph = nx.empty_graph(700)
+    graph.add_edges_from(names.permutation(700)[np.array(grown.edges)])
+    linked = nx.to_numpy_array(graph) + np.eye(700)
+    common = (linked @ linked) * (linked == 0)
+    offers, seen = defaultdict(list), []
+    reach = twopaths.reach
+    monkeypatch.setattr(twopaths, "reach", lambda *given: seen.append(reach(*given)) or seen[-1])
+    for tile in (tiles.Tile(inbox, blocks, {}) for inbox in inboxes_of(graph, blocks)):
+        codes = tile.nodes["code"]
+        for rows in ranking.best_candidates(tile, None, room):
+            for node, partner, score in zip(*rows.values(), strict=True):
+                offers[codes[node]].append((-score, codes[partner]))
+    for node, counts in enumerate(common):
+        expected = sorted((-counts[other], other) for other in np.flatnonzero(counts))
+        assert sorted(offers[node])[:room] == expected[:room]
+    assert sum(seen) < np.count_nonzero(common) / 2
 
 
 @cases

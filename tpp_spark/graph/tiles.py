@@ -57,13 +57,14 @@ class Tile(PairTile):
         without: Columns | None = None,
         sources: Array | None = None,
         weights: tuple[str, str] | None = None,
+        needs: twopaths.Needs | None = None,
     ) -> Iterator[Pairs]:
         """Pairs at distance two, in batches that are valid until the next is drawn.
 
         Each pair comes once; with the mask `sources`, once from each of its ends in the mask.
         `without` names pairs to leave out: as `s` < `t`, or with `sources` as found from `s`.
         `weights` names an arc and a centre column: a two-path then also counts as the product of
-        its arcs' and its centre's.
+        its arcs' and its centre's. For `needs`, see `twopaths.reach`.
         """
         barred = [self.edges] + ([] if without is None else [without])
         onward = self.diagonal and sources is None
@@ -96,6 +97,7 @@ class Tile(PairTile):
                     seen,
                     found,
                     weighing,
+                    needs,
                 )
                 ends, others, common = (column[:count] for column in found)
                 paths = partial(self._walk, ends, others, common, opposite, seen)

@@ -10,15 +10,23 @@ Scratch arrays come in zeroed and are left so. Inner loops write unconditionally
 cursor by 0 or 1, because whether a node was seen before is a branch no processor can predict.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tpp_spark.kernels.jit import Array, kernel, prefetch
 
 _BARRED = 1 << 31
-_SWEEP = 3
+# So many targets are swept for the cost of noting one step: writing all, or only those needed.
+_SWEEP, _QUICK_SWEEP = 3, 12
 # Lists lie anywhere in memory, so each is asked for this many turns before it is read.
 _AHEAD = 4
 _PER_CACHE_LINE = 16
+_STRETCH = 128
+
+Found = tuple[Array, Array, Array]
+#: By node: the count and the partner of the last entry of its list, and the list's room.
+Needs = tuple[Array, Array, Array]
 
 
 @kernel
@@ -44,6 +52,47 @@ def by_node(
 
 
 @kernel
+def _reached_by(counts: Array, many: int) -> np.int32:
+    """A count that so many reach, or else 1: the least of the largest in as many stretches."""
+    least = np.int32(_BARRED - 1)
+    for stretch in range(many):
+        largest = np.int32(1)
+        some = counts[len(counts) * stretch // many : len(counts) * (stretch + 1) // many]
+        for place in range(len(some)):
+            largest = np.maximum(largest, np.int32(some[place]))
+        least = np.minimum(least, largest)
+    return least
+
+
+@kernel
+def _is_needed(count: np.int32, enough: np.int32, needs: Needs, source: int, target: int) -> Any:
+    """Whether the count is `enough` for the source's list, or enters the target's."""
+    return count >= np.minimum(enough, np.int32(needs[0][target] + (source > needs[1][target])))
+
+
+@kernel
+def _sweep_needed(
+    source: int, low: Any, high: Any, seen: Array, needs: Needs, pairs: Found, found: np.uint64
+) -> np.uint64:
+    """Write the needed targets from place `found` on, and return the place after them."""
+    _, t, common = pairs
+    room = np.int64(needs[2][source])
+    enough = _reached_by(seen[low:high], needs[2][source])
+    for start in range(low, high, _STRETCH):
+        stretch, any_needed = range(np.uint64(start), np.uint64(min(start + _STRETCH, high))), False
+        for target in stretch:  # Without branches, so that the processor does many at a time.
+            any_needed |= _is_needed(np.int32(seen[target]), enough, needs, source, target)
+        if any_needed:
+            for target in stretch:
+                t[found], common[found], count = target, seen[target], np.int32(seen[target])
+                found += np.uint64(_is_needed(count, enough, needs, source, target))
+                room -= count >= enough
+            if room <= 0:  # Later targets lose ties.
+                enough, room = np.int32(enough + 1), np.int64(needs[2][source])
+    return found
+
+
+@kernel
 def reach(
     sources: Array,
     fans: Array,
@@ -52,8 +101,9 @@ def reach(
     opposite: tuple[Array, Array, Array, bool],
     barred: tuple[Array, Array],
     seen: Array,
-    pairs: tuple[Array, Array, Array],
+    pairs: Found,
     weights: tuple[Array, Array, Array, Array] | None,
+    needs: Needs | None,
 ) -> int:
     """Write (s, t, common neighbours) for every t two steps from a source and not barred to it.
 
@@ -63,6 +113,8 @@ def reach(
 
     `weights` are those of arcs and of centres, scratch, and room for each pair's sum of their
     products. Numba compiles the version without them apart, so it pays nothing.
+
+    `needs` let it leave out pairs that have too few common neighbours for either end's list.
     """
     offsets, centres, arcs = lists
     members, begin, end, onward = opposite
@@ -70,12 +122,15 @@ def reach(
     s, t, common = pairs
     if weights is not None:
         of_arc, of_centre, totals, sums = weights
-    found = np.uint64(0)
+    found, per_step = np.uint64(0), _SWEEP if needs is None else _QUICK_SWEEP
     for source in sources:
         seen[source] = _BARRED
         for bar in range(bars[source], bars[source + 1]):
             seen[barred_nodes[bar]] = _BARRED
-        first, sweep = found, fans[source] * _SWEEP > targets[1] - targets[0]
+        first, sweep = (
+            found,
+            fans[source] * per_step > targets[1] - targets[0],
+        )
         for place in range(offsets[source], offsets[source + 1]):
             centre, own = centres[place], arcs[place]
             later = centres[min(place + 4 * _AHEAD, len(centres) - 1)]
@@ -96,13 +151,24 @@ def reach(
                 for arc in range(start, stop):
                     totals[members[arc]] += of_centre[centre] * (of_arc[own] * of_arc[arc])
         if sweep:
-            for target in range(source if onward else np.uint32(targets[0]), np.uint32(targets[1])):
-                t[found], common[found] = target, seen[target]
-                found += np.uint64(np.int32(seen[target]) > 0)
+            low, high = source if onward else np.uint32(targets[0]), np.uint32(targets[1])
+            if needs is None:
+                for target in range(low, high):
+                    t[found], common[found] = target, seen[target]
+                    found += np.uint64(np.int32(seen[target]) > 0)
+            else:
+                found = _sweep_needed(source, low, high, seen, needs, pairs, found)
             seen[targets[0] : targets[1]] = 0
         else:
             for pair in range(first, found):
                 common[pair], seen[t[pair]] = seen[t[pair]], 0
+            if needs is not None:
+                enough = _reached_by(common[first:found], needs[2][source])
+                last, found = found, first
+                for pair in range(first, last):
+                    target, count = t[pair], common[pair]
+                    t[found], common[found] = target, count
+                    found += np.uint64(_is_needed(np.int32(count), enough, needs, source, target))
         s[first:found] = source
         seen[source] = 0
         for bar in range(bars[source], bars[source + 1]):

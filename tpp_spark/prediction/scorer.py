@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,6 +11,7 @@ import pyarrow as pa
 
 from tpp_spark.errors import InputError
 from tpp_spark.feature_sets.measuring import columns_of, matrix
+from tpp_spark.feature_sets.pair.indices import CN
 from tpp_spark.feature_sets.pair.order import ENDS
 from tpp_spark.graph.pair_tiles import PairTile
 from tpp_spark.graph.pairs import Ends, Pairs
@@ -72,6 +74,11 @@ class Scorer:
             weights = self.predictor.folded(np.concatenate(affine))
             return affine_in_degrees(pairs.s, pairs.t, pairs.common, tile.nodes["degree"], weights)
         return self.of_features(matrix(sets, pairs))
+
+    @property
+    def of_candidates(self) -> Callable[[Ends], Array] | None:
+        """`of_pairs`, or None if the score is just the number of common neighbours."""
+        return None if self.method.features == (CN,) and not self.predictor else self.of_pairs
 
     def of_rows(self, tile: PairTile, nodes: Array, partners: Array) -> Array:
         scores = np.empty(len(nodes))

@@ -47,7 +47,7 @@ def evaluate(
     def best_in_tile(tile: Tile) -> Iterator[tuple[str, Columns]]:
         for name, scorer in everywhere.items():
             yield from (
-                (name, r) for r in with_codes(tile, best_candidates(tile, scorer.of_pairs, k))
+                (name, r) for r in with_codes(tile, best_candidates(tile, scorer.of_candidates, k))
             )
 
     fold: dict[str, Any] = {}

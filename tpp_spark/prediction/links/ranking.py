@@ -48,12 +48,13 @@ def best_of(rows: Columns, room: int | Array, stride: int = 1, ordered: bool = T
 
 def best_candidates(
     tile: Tile,
-    score: Callable[[Pairs], Array],
+    score: Callable[[Pairs], Array] | None,
     room: int | Array,
     weights: tuple[str, str] | None = None,
 ) -> Iterator[Columns]:
     """The best candidates in this tile of each node, or of each `wanted` one.
 
+    Without a `score` they go by common neighbours, so the join itself drops most pairs.
     Where lists are short beside the work, each pair is found once and offered to both its ends.
     Otherwise it is found from either end, so that a node's list is done when its walk is.
     """
@@ -61,10 +62,14 @@ def best_candidates(
     excluded = {"s": tile.table(EXCLUDED)["node"], "t": tile.table(EXCLUDED)["partner"]}
     ends_are_alike = wanted is None and not len(excluded["s"])
     if ends_are_alike and room.sum() <= min(HELD_ROWS, tile.fan.sum() / STEPS_PER_ROW):
-        yield from _offered_to_both_ends(tile.candidates(weights=weights), score, room)
+        yield from _offered_to_both_ends(tile, score, room, weights)
         return
     for pairs in tile.candidates(excluded, room > 0 if wanted is None else wanted, weights):
-        yield _best_of_sources(pairs, score(pairs), room)
+        yield _best_of_sources(pairs, _scores(pairs, score), room)
+
+
+def _scores(pairs: Pairs, score: Callable[[Pairs], Array] | None) -> Array:
+    return score(pairs) if score else pairs.common.astype(np.float64)
 
 
 def _best_of_sources(pairs: Pairs, scores: Array, room: Array) -> Columns:
@@ -72,13 +77,14 @@ def _best_of_sources(pairs: Pairs, scores: Array, room: Array) -> Columns:
 
 
 def _offered_to_both_ends(
-    batches: Iterable[Pairs], score: Callable[[Pairs], Array], room: Array
+    tile: Tile, score: Callable[[Pairs], Array] | None, room: Array, weights: tuple[str, str] | None
 ) -> Iterator[Columns]:
     floors = np.full((2, len(room)), -np.inf)
+    needs = np.ones(len(room), np.int32), np.full(len(room), len(room), np.uint32), room
 
     def offers() -> Iterator[Columns]:
-        for pairs in batches:
-            scores = score(pairs)
+        for pairs in tile.candidates(weights=weights, needs=None if score else needs):
+            scores = _scores(pairs, score)
             yield _best_of_sources(pairs, scores, room)
             rows = above_floors(pairs.t, pairs.s, scores, floors)
             turned = (gather(column, rows) for column in (pairs.t, pairs.s, scores))
@@ -91,6 +97,8 @@ def _offered_to_both_ends(
         full = np.flatnonzero((counts == room) & (room > 0))
         worst = np.cumsum(counts)[full] - 1
         floors[0, full], floors[1, full] = best["score"][worst], best["partner"][worst]
+        if not score:
+            needs[0][full], needs[1][full] = floors[:, full]
     yield from held
 
 

@@ -86,7 +86,7 @@ def scored(
 
     def rank(tile: Any) -> Iterator[Columns]:
         if not scorer.method.sources:
-            yield from best_candidates(tile, scorer.of_pairs, k or 0)
+            yield from best_candidates(tile, scorer.of_candidates, k or 0)
             return
         for rows in in_parts(tile.table(LISTED), SCORED_ROWS):
             rows["score"] = _listed_scores(tile, scorer, rows["node"], rows["partner"])
