@@ -102,8 +102,11 @@ class Counter:
     def add(self, pairs: Pairs) -> None:
         by_end, marks = self.judge.scores(pairs), self.marks.scores
         scores = np.max(by_end, axis=0) if self.judge.is_listed else by_end[0]
-        one_group = np.zeros(len(scores), np.uint32), offsets_of(np.array([len(marks)]))
-        place_among(one_group[0], scores, one_group[1], marks, self.overall)
+        # Sorting the scores is several times quicker than a search for each.
+        scores = np.sort(scores)
+        below, up_to = scores.searchsorted(marks), scores.searchsorted(marks, "right")
+        self.overall[:, 0] += np.append(below[1:], len(scores)) - up_to
+        self.overall[:, 1] += up_to - below
         for nodes, values in zip(rankers(pairs, self.judge.directed), by_end, strict=True):
             place_among(nodes, values, self.offsets, self.node_scores, self.by_node)
         self.calibration += self.judge.chances(scores)
