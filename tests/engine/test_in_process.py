@@ -79,3 +79,10 @@ def test_work_that_must_stay_here_is_refused(monkeypatch):
     monkeypatch.setattr(machine, "free_memory", lambda: -(10**9))
     with pytest.raises(tpp.InputError, match=r"GB of memory.*Leave `engine` out"):
         tpp.census(EVENTS, engine="in-process")
+
+
+def test_the_python_api_loads_no_library_that_a_census_does_not_need():
+    code = "import sys, tpp_spark; tpp_spark.census(tpp_spark.generate(99)); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "tpp_spark.api" in loaded
+    assert not {"matplotlib", "pyspark", "scipy.stats", "sklearn"} & set(loaded)

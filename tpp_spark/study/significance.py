@@ -5,9 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy.stats import chi2
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
 
 from tpp_spark.feature_sets.measuring import columns_of
 from tpp_spark.feature_sets.node.triads import LIP, TPP
@@ -35,6 +32,10 @@ def significance(experiment: Experiment) -> dict[str, Any]:
 
 def likelihood_ratio(values: Array, labels: Array) -> float:
     """The p-value of a logistic regression on this one feature, against one on none."""
+    from scipy.stats import chi2
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import log_loss
+
     if np.ptp(values) == 0:
         return 1.0
     feature = ((values - values.mean()) / values.std())[:, None]
