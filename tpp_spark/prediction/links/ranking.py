@@ -27,7 +27,8 @@ COLUMNS = ("node", "partner", "score")
 WAITING_ROWS = 1 << 20
 # A tile holds all its nodes' lists at once only up to this many rows.
 HELD_ROWS = 1 << 22
-# Keeping a row in a held list costs about as much as this many steps of the join.
+# Keeping a row in a held list costs about as much as this many steps of the join, with their
+# scoring. Steps that are only counted are ten times cheaper.
 STEPS_PER_ROW = 100
 
 
@@ -61,7 +62,8 @@ def best_candidates(
     room, wanted = np.minimum(tile.fan, room).astype(np.uint32), tile.nodes.get("wanted")
     excluded = {"s": tile.table(EXCLUDED)["node"], "t": tile.table(EXCLUDED)["partner"]}
     ends_are_alike = wanted is None and not len(excluded["s"])
-    if ends_are_alike and room.sum() <= min(HELD_ROWS, tile.fan.sum() / STEPS_PER_ROW):
+    work = tile.fan.sum() / (1 if score else 10)
+    if ends_are_alike and room.sum() <= min(HELD_ROWS, work / STEPS_PER_ROW):
         yield from _offered_to_both_ends(tile, score, room, weights)
         return
     for pairs in tile.candidates(excluded, room > 0 if wanted is None else wanted, weights):
