@@ -168,6 +168,10 @@ class Spark(Engine):
 
     def stop(self) -> None:
         if self._given is None and "session" in vars(self):
+            # PySpark would wait a second for a thread that ends by itself.
+            with suppress(AttributeError, PySparkException):
+                server: Any = self.session.sparkContext._accumulatorServer
+                server._BaseServer__is_shut_down.set()
             with suppress(Exception):  # A dead JVM must not hide why it died.
                 self.session.stop()
 
