@@ -14,7 +14,7 @@ from tpp_spark.graph.history import post_events, receive_events
 from tpp_spark.graph.numbering import Ids
 from tpp_spark.graph.slices import Reads, Slices, post_slices
 from tpp_spark.kernels import twopaths
-from tpp_spark.kernels.twopaths import count_triangles
+from tpp_spark.kernels.intersections import count_triangles
 from tpp_spark.prediction.links import ranking
 
 cases = pytest.mark.parametrize(("seed", "blocks"), [(s, b) for s in range(6) for b in (1, 2, 5)])
@@ -145,10 +145,10 @@ def test_each_triangle_is_counted_at_the_ends_and_the_centre_of_each_edge(seed, 
     at_ends, at_centres = np.zeros((2, len(graph)), int)
     for tile in (tiles.Tile(inbox, blocks, {}) for inbox in inboxes):
         _, longer, shorter = tile.by_longer_list(tile.edges["s"], tile.edges["t"])
-        ends, centres = (np.zeros((len(n["code"]), 1), "u4") for n in (tile.nodes, tile.centres))
-        count_triangles(longer, shorter, *tile.centres_of[:2], ends, centres, None)
-        at_ends[tile.nodes["code"]] += ends[:, 0]
-        at_centres[tile.centres["code"]] += centres[:, 0]
+        ends, centres = (np.zeros(len(n["code"]), "u4") for n in (tile.nodes, tile.centres))
+        count_triangles(longer, shorter, *tile.centres_of[:2], ends, centres)
+        at_ends[tile.nodes["code"]] += ends
+        at_centres[tile.centres["code"]] += centres
     assert (at_ends / 2).tolist() == at_centres.tolist() == list(nx.triangles(graph).values())
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tpp_spark.errors import InputError
-from tpp_spark.kernels import arcs, hashing, ranking, segments
+from tpp_spark.kernels import arcs, bits, hashing, ranking, segments
 from tpp_spark.kernels.ages import arc_rhythms
 from tpp_spark.kernels.influence import influences
 
@@ -38,6 +38,23 @@ def test_segments(seed):
     assert tied.tolist() == [value for part in parts for value in sorted(part)]
 
 
+@pytest.mark.parametrize("size", [0, 1, 63, 64, 65, 1000])
+@pytest.mark.parametrize("share", [0, 0.3, 1])
+def test_true_rows(size, share):
+    mask = (np.random.default_rng(size).random(2 * size) < share)[::2]
+    assert bits.true_rows(mask).tolist() == [row for row in range(size) if mask[row]]
+
+
+@seeds
+@pytest.mark.parametrize("low", [0, -70, -(2**63), 2**63 - 64 * 8])
+def test_dense_ranks(seed, low):
+    random, span = np.random.default_rng(seed), max(64 * seed, 1)
+    parts = [low + random.integers(span, size=size) for size in (90, 0, 7)]
+    distinct, ranks = bits.dense_ranks(parts, low, low + span - 1)
+    assert distinct.tolist() == sorted(set(np.concatenate(parts).tolist()))
+    assert distinct[ranks].tolist() == np.concatenate(parts).tolist()
+
+
 @seeds
 @pytest.mark.parametrize("ordered", [True, False])
 def test_runs_keep_their_best_with_ties_by_partner(seed, ordered):
@@ -49,6 +66,16 @@ def test_runs_keep_their_best_with_ties_by_partner(seed, ordered):
     best = [row for n in range(6) for row in [r for r in rows if r[0] == n][: room[n]]]
     found = list(zip(*ranking.best_in_runs(nodes, partners, scores, room, ordered), strict=True))
     assert found == best if ordered else sorted(found) == sorted(best)
+
+
+def test_short_runs_of_every_length_are_ranked():
+    random = np.random.default_rng(0)
+    nodes = np.repeat(np.arange(40, dtype=np.uint32), np.arange(40))
+    partners, scores = random.permutation(780).astype(np.uint32), random.integers(4, size=780) / 2
+    rows = sorted(zip(nodes, partners, scores, strict=True), key=lambda row: (-row[2], row[1]))
+    best = [row for n in range(40) for row in [r for r in rows if r[0] == n][:10]]
+    found = ranking.best_in_runs(nodes, partners, scores, np.full(40, 10, np.uint32), True)
+    assert list(zip(*found, strict=True)) == best
 
 
 @seeds

@@ -194,13 +194,21 @@ def _first(table: pa.Table, order: Order, limit: int) -> pa.Table:
 
 def _in_order(table: pa.Table, order: Order) -> pa.Table:
     """Results often come sorted, which is much quicker to see than to bring about."""
-    later, earlier, tied = table[1:], table[:-1], np.True_
+    later, earlier, tied = table[1:], table[:-1], pa.scalar(True)
     for name, direction in _keys(order):
         wrong = pc.less if direction == "ascending" else pc.greater
-        if (tied & wrong(later[name], earlier[name]).to_numpy()).any():
-            return table.sort_by(_keys(order))
-        tied = tied & pc.equal(later[name], earlier[name]).to_numpy()
+        if pc.any(pc.and_(tied, wrong(later[name], earlier[name]))).as_py():
+            return _sorted(table, order)
+        tied = pc.and_(tied, pc.equal(later[name], earlier[name]))
     return table
+
+
+def _sorted(table: pa.Table, order: Order) -> pa.Table:
+    (name, direction), *others = _keys(order)
+    if others or direction == "descending" or not pa.types.is_integer(table[name].type):
+        return table.sort_by(_keys(order))
+    # Each block's rows are a sorted run, and NumPy merges those.
+    return table.take(np.argsort(table[name].to_numpy(), kind="stable"))
 
 
 def _for_pandas(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from tpp_spark.engine.parcels import Engine
 from tpp_spark.graph.lists import Lists
+from tpp_spark.kernels.bits import true_rows
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import group, maxima, sums
 
@@ -57,7 +58,7 @@ def homes_of(codes: Array, blocks: int) -> Array:
 
 def take(table: Columns, rows: Array | slice) -> Columns:
     if isinstance(rows, np.ndarray) and rows.dtype == np.bool_:
-        rows = np.flatnonzero(rows)  # A mask costs a branch for each row of each column.
+        rows = true_rows(rows)  # A mask costs a branch for each row of each column.
     return {name: column[rows] for name, column in table.items()}
 
 
@@ -84,7 +85,7 @@ def drained(tables: list[dict[str, T]], join: Callable[[list[T]], T]) -> dict[st
 def deal(addresses: Array, count: int) -> list[Array]:
     """For each address below `count`, the rows that go there, in order."""
     if count <= 4:  # A few passes without branches beat one sort.
-        return [np.flatnonzero(addresses == address) for address in range(count)]
+        return [true_rows(addresses == address) for address in range(count)]
     order, offsets = group(addresses.astype(np.uint32, copy=False), count)
     return np.split(order.astype(np.intp), offsets[1:-1])
 

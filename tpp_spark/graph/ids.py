@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -10,16 +10,22 @@ import pyarrow.compute as pc
 
 from tpp_spark.engine.parcels import Parcels, shuffle
 from tpp_spark.events.ids import hashes_of
-from tpp_spark.graph.blocks import Block, Columns, deal, homes_of, pair_keys
+from tpp_spark.graph.blocks import Block, Columns, deal, homes_of, locate, pair_keys
 from tpp_spark.graph.network import Network
 from tpp_spark.graph.snapshot import Snapshot
+from tpp_spark.kernels.jit import Array
+from tpp_spark.kernels.segments import gather, offsets_of
 
 
-def in_order_of_codes(ids: Sequence[pa.Array]) -> pa.Array:
-    """Interleave the blocks' ids into one array, indexed by code."""
-    sizes = [len(some) for some in ids]
-    rows = np.add.outer(np.arange(sizes[0]), np.cumsum([0, *sizes[:-1]]))
-    return pa.concat_arrays(ids).take(rows.ravel()[: sum(sizes)])
+def id_lookup(ids: Sequence[pa.Array]) -> Callable[[Array], pa.Array]:
+    """From codes to ids, given those of every block."""
+    joined, firsts = pa.concat_arrays(ids), offsets_of(np.array([len(some) for some in ids]))
+
+    def of_codes(codes: Array) -> pa.Array:
+        homes, places = locate(codes, len(firsts) - 1)
+        return joined.take(gather(firsts, homes) + places)
+
+    return of_codes
 
 
 def named(

@@ -19,6 +19,7 @@ from tpp_spark.errors import InputError
 from tpp_spark.events.log import EventLog
 from tpp_spark.events.tally import checksum
 from tpp_spark.graph.blocks import Columns, deal
+from tpp_spark.kernels.bits import dense_ranks
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather
 
@@ -122,24 +123,23 @@ def _chunks(tables: Iterator[pa.Table], size: int) -> Iterator[pa.Table]:
         yield pa.concat_tables(held)
 
 
-def _distinct(ids: list[pa.Array]) -> tuple[pa.Array, Array]:
+def _distinct(ids: list[pa.Array], ascending: bool = False) -> tuple[pa.Array, Array]:
     """The distinct ids, and where each of the given ones is among them."""
     joined = pa.chunked_array(ids)
     if pa.types.is_signed_integer(joined.type) and len(joined):
         low, high = pc.min_max(joined).as_py().values()
         if high - low < 4 * len(joined):
-            # Ids that are close together index a table, ten times faster than hashing.
-            def above_low() -> Iterator[Array]:
-                return (np.subtract(part.to_numpy(), low, dtype=np.int64) for part in ids)
-
-            seen = np.zeros(high - low + 1, np.bool_)
-            for values in above_low():
-                seen[values] = True
-            places = np.cumsum(seen, dtype=np.int32) - 1
-            distinct = pa.array(np.flatnonzero(seen) + low, joined.type)
-            return distinct, np.concatenate([places[values] for values in above_low()])
+            # For ids that are close together, this is ten times faster than hashing.
+            parts = [part.to_numpy().astype(np.int64, copy=False) for part in ids]
+            distinct, places = dense_ranks(parts, low, high)
+            return pa.array(distinct, joined.type), places
     encoded = pa.concat_arrays(ids).dictionary_encode()
-    return encoded.dictionary, encoded.indices.to_numpy()
+    if not ascending:
+        return encoded.dictionary, encoded.indices.to_numpy()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order))
+    return encoded.dictionary.take(order), ranks[encoded.indices.to_numpy()]
 
 
 def _shards_of(ids: pa.Array, bounds: list[Any]) -> Array:
@@ -188,16 +188,13 @@ def _answer(inbox: Iterator[Any], tasks: int, expected: int | None) -> Iterator[
         )
     if not questions:
         return
-    ids, places = _distinct([question.ids for question in questions])
-    order = pc.sort_indices(ids).to_numpy()
-    ranks = np.empty(len(ids), np.uint32)
-    ranks[order] = np.arange(len(ids))
-    parts = np.split(ranks[places], np.cumsum([len(question.ids) for question in questions])[:-1])
+    ids, ranks = _distinct([question.ids for question in questions], ascending=True)
+    parts = np.split(ranks, np.cumsum([len(question.ids) for question in questions])[:-1])
     for question, part in zip(questions, parts, strict=True):
         yield _home(question.label, tasks), _Answer(question.label, question.shard, part)
     shard = questions[0].shard
     for task in range(tasks):
-        yield task, _Shard(shard, len(ids), ids.take(order) if task == shard else None)
+        yield task, _Shard(shard, len(ids), ids if task == shard else None)
 
 
 def _encode(inbox: Iterator[Any]) -> Iterator[Columns | Ids]:

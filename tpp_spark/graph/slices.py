@@ -18,6 +18,7 @@ import numpy as np
 from tpp_spark.engine.parcels import Deferred
 from tpp_spark.graph.blocks import Block, Columns, deal, homes_of, in_parts, locate, select, take
 from tpp_spark.graph.lists import Lists
+from tpp_spark.kernels.bits import true_rows
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import offsets_of, within
 
@@ -138,12 +139,12 @@ def post_slices(
         if other >= block.number:
             rows = into[other]
             if other == block.number:
-                rows = rows.compress(owners[rows] < members[rows])
+                rows = rows[true_rows(owners[rows] < members[rows])]
             edges = take({"s": owners, "t": members} | select(block.arcs, reads.edges), rows)
         yield address, replace(side, edges=edges)
 
     if through is not None:
-        into = [rows.compress(block.arcs[through][rows]) for rows in into]
+        into = [rows[true_rows(block.arcs[through][rows])] for rows in into]
     arcs = [take({"member": members} | select(block.arcs, reads.arcs), rows) for rows in into]
     sizes = [np.bincount(owners[rows], minlength=size).astype(np.uint32) for rows in into]
     touched = np.full((blocks, size), touching is None)
@@ -157,7 +158,7 @@ def post_slices(
     def slices(low: int, high: int) -> Slices:
         sides = [low] if low == high else [low, high]
         joined = sizes[low] > 1 if low == high else (sizes[low] > 0) & (sizes[high] > 0)
-        rows = np.flatnonzero(joined & (touched[low] | touched[high]))
+        rows = true_rows(joined & (touched[low] | touched[high]))
         return Slices(
             take(centres, rows),
             [sizes[one][rows] for one in sides],

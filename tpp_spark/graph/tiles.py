@@ -14,6 +14,7 @@ from tpp_spark.graph.pair_tiles import STEPS_PER_PAIR, PairTile, batches, by_lon
 from tpp_spark.graph.pairs import Pairs, Paths
 from tpp_spark.graph.slices import Slices
 from tpp_spark.kernels import twopaths
+from tpp_spark.kernels.intersections import meet
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather, group, offsets_of, sums
 
@@ -111,7 +112,7 @@ class Tile(PairTile):
         marks = np.zeros(len(self.centres["code"]), np.uint32)
         for batch in batches(steps + STEPS_PER_PAIR):
             ends, forward = (longer[batch], shorter[batch]), longer[batch] == nodes[rows[batch]]
-            common, to_s, to_t = twopaths.meet(*ends, self.centres_of, marks, steps[batch].sum())
+            common, to_s, to_t = meet(*ends, self.centres_of, marks, steps[batch].sum())
             paths = partial(Paths, offsets_of(common), to_s, to_t)
             yield rows[batch], Pairs(self, *ends, forward, common, paths)
 

@@ -1,4 +1,9 @@
-"""How kernels are compiled."""
+"""How kernels are compiled.
+
+Many cloud machines guard against Spectre by making each load wait until the addresses of all
+earlier stores are known. So the hottest loops load several entries before they store any, which
+is up to four times faster there.
+"""
 
 from collections.abc import Callable
 from functools import partial

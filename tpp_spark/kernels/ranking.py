@@ -4,11 +4,13 @@ Of two equal scores the smaller partner is the better. Loops write unconditional
 cursor by 0 or 1, because no processor can predict which of two scores is the higher.
 """
 
+from typing import Any
+
 import numpy as np
 
 from tpp_spark.kernels.jit import Array, kernel
 
-_ONE, _FEW = np.uint64(1), np.uint64(32)
+_ONE, _TWO, _THREE, _FEW = map(np.uint64, (1, 2, 3, 32))
 
 
 @kernel
@@ -70,6 +72,27 @@ def _sort(scores: Array, partners: Array, low: np.uint64, high: np.uint64, stack
 
 
 @kernel
+def _sort_few(
+    offered: Array, values: Array, start: Any, stop: Any, partners: Array, scores: Array, first: Any
+) -> None:
+    """Copy rows [start, stop) to their ranks from `first` on. A rank is how many rows beat one."""
+    last = stop - _ONE
+    for row in range(start, stop, _THREE + _ONE):  # Four at a time; the last may come again.
+        a, b, c, d = row, min(row + _ONE, last), min(row + _TWO, last), min(row + _THREE, last)
+        four = (values[a], values[b], values[c], values[d])
+        theirs = (offered[a], offered[b], offered[c], offered[d])
+        w = x = y = z = first
+        for other in range(start, stop):
+            score, partner = values[other], offered[other]
+            w += np.uint64(_beats(score, partner, four[0], theirs[0]))
+            x += np.uint64(_beats(score, partner, four[1], theirs[1]))
+            y += np.uint64(_beats(score, partner, four[2], theirs[2]))
+            z += np.uint64(_beats(score, partner, four[3], theirs[3]))
+        scores[w], scores[x], scores[y], scores[z] = four
+        partners[w], partners[x], partners[y], partners[z] = theirs
+
+
+@kernel
 def best_in_runs(
     nodes: Array, offered: Array, values: Array, room: Array, ordered: bool
 ) -> tuple[Array, Array, Array]:
@@ -88,12 +111,7 @@ def best_in_runs(
             stop = row + _ONE
             while stop < rows and nodes[stop] == node:
                 stop += _ONE
-            # Each row's rank is how many beat it. Without branches, that is quicker for a few.
-            for one in range(row, stop):
-                rank, score, partner = first, values[one], offered[one]
-                for other in range(row, stop):
-                    rank += np.uint64(_beats(values[other], offered[other], score, partner))
-                partners[rank], scores[rank] = partner, score
+            _sort_few(offered, values, row, stop, partners, scores, first)
             end, row = min(full, first + stop - row), stop
             kept[first:end], first = node, end
             continue

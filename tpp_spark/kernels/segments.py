@@ -3,6 +3,7 @@
 import numpy as np
 
 from tpp_spark.errors import InputError
+from tpp_spark.kernels.bits import true_rows
 from tpp_spark.kernels.jit import Array, kernel, prefetch
 
 
@@ -19,7 +20,7 @@ def run_starts(values: Array) -> Array:
     """Where each run of equal values begins."""
     begins = np.ones(len(values), np.bool_)
     np.not_equal(values[1:], values[:-1], out=begins[1:])
-    return np.flatnonzero(begins)
+    return true_rows(begins)
 
 
 def places_in_runs(values: Array) -> Array:
@@ -47,20 +48,38 @@ def prefix_offsets(keys: Array, shift: int) -> Array:
     return offsets[: runs + np.uint64(1)]
 
 
+def first_places(keys: Array, count: int) -> Array:
+    """At `key + 1`, where each key's rows begin once sorted. Filling them in makes it offsets."""
+    places = np.zeros(count + 2, np.uint32)
+    _count_earlier(keys, places)
+    return places[:-1]
+
+
 @kernel
+def _count_earlier(keys: Array, places: Array) -> None:
+    for key in keys:
+        places[key + 2] += 1
+    total = np.uint32(0)
+    for key in range(len(places)):
+        total += places[key]
+        places[key] = total
+
+
 def group(keys: Array, count: int) -> tuple[Array, Array]:
     """A stable counting sort of keys below `count`: the order, and each key's offsets in it."""
-    offsets = np.zeros(count + 1, np.uint32)
-    for key in keys:
-        offsets[key + 1] += 1
-    for key in range(count):
-        offsets[key + 1] += offsets[key]
-    order = np.empty(len(keys), np.uint32)
-    free = offsets[:-1].copy()
-    for index, key in enumerate(keys):
-        order[free[key]] = index
-        free[key] += 1
+    order, offsets = np.empty(len(keys), np.uint32), first_places(keys, count)
+    _fill_in(keys, offsets[1:], order)
     return order, offsets
+
+
+@kernel
+def _fill_in(keys: Array, free: Array, order: Array) -> None:
+    last = len(keys) - 1
+    for index, key in enumerate(keys):
+        prefetch(free, keys[min(index + 24, last)])
+        prefetch(order, free[keys[min(index + 12, last)]])
+        place = free[key]
+        order[place], free[key] = index, place + 1
 
 
 @kernel

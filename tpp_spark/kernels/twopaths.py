@@ -15,13 +15,13 @@ from typing import Any
 import numpy as np
 
 from tpp_spark.kernels.jit import Array, kernel, prefetch
+from tpp_spark.kernels.segments import first_places
 
 _BARRED = 1 << 31
 # So many targets are swept for the cost of noting one step: writing all, or only those needed.
 _SWEEP, _QUICK_SWEEP = 3, 12
 # Lists lie anywhere in memory, so each is asked for this many turns before it is read.
 _AHEAD = 4
-_PER_CACHE_LINE = 16
 _STRETCH = 128
 
 Found = tuple[Array, Array, Array]
@@ -29,26 +29,56 @@ Found = tuple[Array, Array, Array]
 Needs = tuple[Array, Array, Array]
 
 
-@kernel
 def by_node(
     members: Array, begins: Array, ends: Array, order: Array, nodes: int
 ) -> tuple[Array, Array, Array]:
     """Turn each side's lists by centre into offsets, centres and arcs by node."""
-    offsets = np.zeros(nodes + 1, np.uint32)
-    for member in members:
-        offsets[member + 1] += 1
-    for node in range(nodes):
-        offsets[node + 1] += offsets[node]
-    free = offsets[:-1].copy()
-    centres = np.empty(len(members), np.uint32)
-    arcs = np.empty(len(members), np.uint32)
+    offsets = first_places(members, nodes)
+    centres, arcs = np.empty(len(members), np.uint32), np.empty(len(members), np.uint32)
+    _turn(members, begins, ends, order, (offsets[1:], centres, arcs))
+    return offsets, centres, arcs
+
+
+@kernel
+def _turn(members: Array, begins: Array, ends: Array, order: Array, lists: Found) -> None:
+    (free, centres, arcs), last = lists, len(members) - 1
     for side in range(len(begins)):
         for centre in order:
             for arc in range(begins[side, centre], ends[side, centre]):
-                place = free[members[arc]]
-                centres[place], arcs[place] = centre, arc
-                free[members[arc]] = place + 1
-    return offsets, centres, arcs
+                prefetch(free, members[min(arc + 6 * _AHEAD, last)])
+                later = free[members[min(arc + 3 * _AHEAD, last)]]
+                prefetch(centres, later)
+                prefetch(arcs, later)
+                member = members[arc]
+                place = free[member]
+                centres[place], arcs[place], free[member] = centre, arc, place + 1
+
+
+@kernel
+def _count_each(seen: Array, targets: Array) -> None:
+    """Add 1 for each of these distinct targets."""
+    fours = len(targets) // 4 * 4
+    for place in range(0, fours, 4):  # Loads before stores: see `jit`.
+        a, b, c, d = targets[place], targets[place + 1], targets[place + 2], targets[place + 3]
+        seen[a], seen[b], seen[c], seen[d] = seen[a] + 1, seen[b] + 1, seen[c] + 1, seen[d] + 1
+    for target in targets[fours:]:
+        seen[target] += 1
+
+
+@kernel
+def _merge_steps(seen: Array, t: Array, common: Array, first: Any, last: Any) -> Any:
+    """Turn the steps in `t[first:last]` into their distinct targets and counts. Returns the end."""
+    for step in range(first, last):
+        seen[t[step]] += 1
+    for step in range(first, last):
+        target = t[step]
+        common[step], seen[target] = seen[target], 0
+    found = first
+    for step in range(first, last):
+        target, count = t[step], common[step]
+        t[found], common[found] = target, count
+        found += np.uint64(np.int32(count) > 0)
+    return found
 
 
 @kernel
@@ -107,9 +137,9 @@ def reach(
 ) -> int:
     """Write (s, t, common neighbours) for every t two steps from a source and not barred to it.
 
-    With `onward` set, both ends are on one side and only t > s is visited. `pairs` needs room
-    for one more than the number found, which is returned. One step per two-path. A source whose
-    `fans` of steps will reach much of the range `targets` only counts, and then sweeps the range.
+    With `onward` set, both ends are on one side and only t > s is visited. It takes a step
+    per two-path, and returns the number found. `pairs` needs room for those, and for all `targets`.
+    A source whose `fans` of steps will reach much of that range only counts, and then sweeps it.
 
     `weights` are those of arcs and of centres, scratch, and room for each pair's sum of their
     products. Numba compiles the version without them apart, so it pays nothing.
@@ -127,10 +157,7 @@ def reach(
         seen[source] = _BARRED
         for bar in range(bars[source], bars[source + 1]):
             seen[barred_nodes[bar]] = _BARRED
-        first, sweep = (
-            found,
-            fans[source] * per_step > targets[1] - targets[0],
-        )
+        first, sweep = found, fans[source] * per_step > targets[1] - targets[0]
         for place in range(offsets[source], offsets[source + 1]):
             centre, own = centres[place], arcs[place]
             later = centres[min(place + 4 * _AHEAD, len(centres) - 1)]
@@ -139,14 +166,12 @@ def reach(
             prefetch(members, begin[centres[min(place + 2 * _AHEAD, len(centres) - 1)]])
             start, stop = own if onward else begin[centre], end[centre]
             if sweep:
-                for arc in range(start, stop):
-                    seen[members[arc]] += 1
+                _count_each(seen, members[start:stop])
             else:
                 for arc in range(start, stop):
-                    target = members[arc]
-                    t[found], count = target, seen[target]
-                    found += np.uint64(count == 0)
-                    seen[target] = count + 1
+                    t[found] = target = members[arc]
+                    prefetch(seen, target)
+                    found += np.uint64(1)
             if weights is not None:
                 for arc in range(start, stop):
                     totals[members[arc]] += of_centre[centre] * (of_arc[own] * of_arc[arc])
@@ -160,8 +185,7 @@ def reach(
                 found = _sweep_needed(source, low, high, seen, needs, pairs, found)
             seen[targets[0] : targets[1]] = 0
         else:
-            for pair in range(first, found):
-                common[pair], seen[t[pair]] = seen[t[pair]], 0
+            found = _merge_steps(seen, t, common, first, found)
             if needs is not None:
                 enough = _reached_by(common[first:found], needs[2][source])
                 last, found = found, first
@@ -212,87 +236,3 @@ def walk(
         for target in t[first:pair]:
             cursor[target] = 0
     return to_s[1:], to_t[1:]
-
-
-@kernel
-def _prefetch_list(nodes: Array, turn: int, offsets: Array, values: Array) -> None:
-    prefetch(offsets, nodes[min(turn + 2 * _AHEAD, len(nodes) - 1)])
-    node = nodes[min(turn + _AHEAD, len(nodes) - 1)]
-    for place in range(offsets[node], offsets[node + 1], _PER_CACHE_LINE):
-        prefetch(values, place)
-
-
-@kernel
-def meet(
-    longer: Array, shorter: Array, lists: tuple[Array, Array, Array], marks: Array, room: int
-) -> tuple[Array, Array, Array]:
-    """The two-paths of given pairs: how many each has, and their arcs to either end.
-
-    Pairs come grouped by the end with the longer list. That list is marked once and the shorter
-    ones are scanned, `room` steps in all, so a hub costs no more than its partners do.
-    """
-    offsets, centres, arcs = lists
-    common = np.empty(len(longer), np.uint32)
-    to_longer, to_shorter = np.empty(room + 1, np.uint32), np.empty(room + 1, np.uint32)
-    found, pair = np.uint64(0), 0
-    while pair < len(longer):
-        node = longer[pair]
-        for place in range(offsets[node], offsets[node + 1]):
-            marks[centres[place]] = arcs[place] + 1
-        while pair < len(longer) and longer[pair] == node:
-            _prefetch_list(shorter, pair, offsets, centres)
-            _prefetch_list(shorter, pair, offsets, arcs)
-            first, other = found, shorter[pair]
-            for place in range(offsets[other], offsets[other + 1]):
-                mark = marks[centres[place]]
-                to_longer[found], to_shorter[found] = mark - 1, arcs[place]
-                found += np.uint64(mark > 0)
-            common[pair] = found - first
-            pair += 1
-        for place in range(offsets[node], offsets[node + 1]):
-            marks[centres[place]] = 0
-    return common, to_longer[:found], to_shorter[:found]
-
-
-@kernel
-def count_triangles(
-    longer: Array,
-    shorter: Array,
-    offsets: Array,
-    centres: Array,
-    at_node: Array,
-    at_centre: Array,
-    types: tuple[Array, Array, Array] | None,
-) -> None:
-    """`meet` for edges, which only adds each triangle to the rows of its nodes and its centre.
-
-    They have one column, unless there are `types`: of each list entry, of each edge, and for any
-    three types the column of each corner.
-    """
-    marks, hits = np.zeros(len(at_centre), np.uint8), np.empty(len(at_centre) + 1, np.uint32)
-    edge = 0
-    while edge < len(longer):
-        node = longer[edge]
-        for place in range(offsets[node], offsets[node + 1]):
-            marks[centres[place]] = 1 if types is None else types[0][place]
-        while edge < len(longer) and longer[edge] == node:
-            _prefetch_list(shorter, edge, offsets, centres)
-            other, closed = shorter[edge], np.uint64(0)
-            for place in range(offsets[other], offsets[other + 1]):
-                hits[closed] = place
-                closed += np.uint64(marks[centres[place]] > 0)
-            if types is None:
-                for hit in range(closed):
-                    at_centre[centres[hits[hit]], 0] += 1
-                at_node[node, 0] += closed
-                at_node[other, 0] += closed
-            else:
-                for hit in range(closed):
-                    centre = centres[hits[hit]]
-                    columns = types[2][marks[centre], types[0][hits[hit]], types[1][edge]]
-                    at_centre[centre, columns[0]] += 1
-                    at_node[node, columns[1]] += 1
-                    at_node[other, columns[2]] += 1
-            edge += 1
-        for place in range(offsets[node], offsets[node + 1]):
-            marks[centres[place]] = 0

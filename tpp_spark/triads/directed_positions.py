@@ -12,9 +12,9 @@ from tpp_spark.graph.history import IN, OUT
 from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.graph.tiles import Tile
+from tpp_spark.kernels.intersections import count_typed_triangles
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import gather
-from tpp_spark.kernels.twopaths import count_triangles
 from tpp_spark.triads.directed_types import MUTUAL, POSITION_CELLS, REVERSE, TYPE_OF, TYPES
 from tpp_spark.triads.positions import downward, positions
 from tpp_spark.triads.triples import Surroundings, all_triples, in_every_order, tally
@@ -69,7 +69,7 @@ def _credits(tile: Tile) -> Iterator[Columns]:
     of_edges = np.where(longer == tile.edges["s"][rows], dyads, REVERSE.astype(np.uint8)[dyads])
     types = gather(tile.arcs["dyad"], arcs), of_edges, _corner_places()
     counts = [np.zeros((len(n["code"]), 16), np.uint32) for n in (tile.nodes, tile.centres)]
-    count_triangles(longer, shorter, offsets, centres, counts[0], counts[1], types)
+    count_typed_triangles(longer, shorter, offsets, centres, counts[0], counts[1], types)
     for nodes, corners in zip((tile.nodes, tile.centres), counts, strict=True):
         some = np.flatnonzero(corners.any(axis=1))
         columns = dict(zip(_CORNERS, corners[some].T.astype(np.int64, "C"), strict=False))

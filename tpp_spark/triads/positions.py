@@ -23,8 +23,8 @@ from tpp_spark.graph.slices import Reads
 from tpp_spark.graph.snapshot import Snapshot
 from tpp_spark.graph.tiles import Tile
 from tpp_spark.kernels.arcs import lead_down
+from tpp_spark.kernels.intersections import count_triangles
 from tpp_spark.kernels.jit import Array
-from tpp_spark.kernels.twopaths import count_triangles
 
 POSITIONS = ("p1", "p2", "p3", "p4", "p5")
 EMPTY_WINDOW = "The result is empty: the `window` before the cutoff holds no events."
@@ -56,11 +56,11 @@ def with_triangles(snapshot: Snapshot, _: object = None, *, arcs: bool = True) -
 def _triangle_credits(tile: Tile) -> Iterator[Columns]:
     _, longer, shorter = tile.by_longer_list(tile.edges["s"], tile.edges["t"])
     offsets, centres, _ = tile.centres_of
-    counts = [np.zeros((len(n["code"]), 1), np.uint32) for n in (tile.nodes, tile.centres)]
-    count_triangles(longer, shorter, offsets, centres, counts[0], counts[1], None)
+    counts = [np.zeros(len(n["code"]), np.uint32) for n in (tile.nodes, tile.centres)]
+    count_triangles(longer, shorter, offsets, centres, counts[0], counts[1])
     for nodes, triangles in zip((tile.nodes, tile.centres), counts, strict=True):
         rows = np.flatnonzero(triangles > 0)
-        yield {"node": nodes["code"][rows], "triangles": triangles[rows, 0].astype(np.int64)}
+        yield {"node": nodes["code"][rows], "triangles": triangles[rows].astype(np.int64)}
 
 
 def positions(block: Block) -> Columns:

@@ -11,7 +11,7 @@ from tpp_spark.engine.parcels import Parcels, shuffle
 from tpp_spark.graph.blocks import Columns, dealt, take
 from tpp_spark.graph.degrees import Survey
 from tpp_spark.graph.history import History
-from tpp_spark.graph.ids import in_order_of_codes, named
+from tpp_spark.graph.ids import id_lookup, named
 from tpp_spark.graph.network import Network
 from tpp_spark.kernels.jit import Array
 from tpp_spark.kernels.segments import places_in_runs, run_starts
@@ -58,10 +58,10 @@ def named_lists(
         return ((task, history.ids) for task in range(tasks))
 
     def receive(inbox: Iterator[Any]) -> Iterator[dict[str, Any]]:
-        ids = in_order_of_codes([next(inbox) for _ in range(blocks)])
+        ids_of = id_lookup([next(inbox) for _ in range(blocks)])
         for best in best_of_all(inbox, k, 1):
             best = _ranked(best, k, 1, shown)
-            yield best | {"src": ids.take(best["node"]), "dst": ids.take(best["partner"])}
+            yield best | {"src": ids_of(best["node"]), "dst": ids_of(best["partner"])}
 
     blocks, dictionary = network.blocks, network.histories.flat_map(everywhere)
     return shuffle([dictionary, *(some.flat_map(post) for some in rows)], tasks, receive)
