@@ -1,12 +1,14 @@
 """Evaluate every method on the public networks, and print the tables of docs/results.md.
 
-    python benchmarks/accuracy.py DATA [links] [prominence]
+    python benchmarks/accuracy.py DATA [direction] [repeats] [links] [prominence]
 
-docs/paper.md says where the files in DATA come from. Finished evaluations are kept and reused.
+docs/paper.md says where the files in DATA come from. The last two tables take long, so their
+finished evaluations are kept and reused.
 """
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -23,6 +25,8 @@ LINKS = {
     "CollegeMsg": ("native/CollegeMsg.txt.gz", "2004-06-07", "14d"),
     "Bitcoin OTC": ("native/soc-sign-bitcoinotc.csv.gz", "2013-07-01", "6mo"),
 }
+WITH_DIGG = LINKS | {"Digg": ("native/out.munmun_digg_reply.gz", "2008-11-09", "3d")}
+DIRECTED = ["CollegeMsg", "Bitcoin OTC"]
 # The same, then the period and the number of folds. Condmat has history for one such fold.
 PROMINENCE = {
     "Condmat": ("condmat.csv.gz", "1999-01-01", "2y", "1y", 1),
@@ -64,14 +68,54 @@ def show(folds: dict[str, dict]) -> None:
         print(f"temporal over {rival}: {ratio:.2f}x")
 
 
+def ranking(task: str, networks: dict[str, tuple], data: Path) -> None:
+    show(
+        {
+            f"{name}, {fold['as_of']}": fold
+            for name, settings in networks.items()
+            for fold in folds_of(task, data, name, *settings)
+        }
+    )
+
+
+def direction(data: Path) -> None:
+    """Hits among the new directed links, also for the lists of a model that ignores direction."""
+    print("\n| | To find | `popular` | `temporal`, undirected | `temporal --directed` |")
+    print("|---" * 5 + "|")
+    for name in DIRECTED:
+        file, as_of, horizon = LINKS[name]
+        log, when = tpp.read_events(data / file), {"as_of": as_of, "horizon": horizon}
+        given = {"undirected": tpp.score(tpp.train("links", log, **when), log, as_of=as_of)}
+        (fold,) = tpp.evaluate(
+            "links", log, methods=["popular", "temporal"], predictions=given, directed=True, **when
+        ).metrics["folds"]
+        lists = [fold["methods"][method]["lists"] for method in ("popular", *given, "temporal")]
+        counts = [round(lists[-1]["hits"] / lists[-1]["recall"]), *(one["hits"] for one in lists)]
+        print(f"| {name} | {' | '.join(f'{count:,}' for count in counts)} |")
+
+
+def repeats(data: Path) -> None:
+    """AUPR over all linked pairs. The Facebook file has no repeats."""
+    found, methods = {}, ["recent", "temporal"]
+    for name, (file, as_of, horizon) in WITH_DIGG.items():
+        if name != "Facebook":
+            (found[name],) = tpp.evaluate(
+                "links", data / file, as_of=as_of, horizon=horizon, methods=methods, links="repeat"
+            ).metrics["folds"]
+    print(f"\n| | {' | '.join(found)} |\n{'|---' * (len(found) + 1)}|")
+    for method in methods:
+        cells = (f"{fold['methods'][method]['aupr']:.3f}"[1:] for fold in found.values())
+        print(f"| `{method}` | {' | '.join(cells)} |")
+
+
+TABLES = {
+    "direction": direction,
+    "repeats": repeats,
+    "links": partial(ranking, "links", LINKS),
+    "prominence": partial(ranking, "prominence", PROMINENCE),
+}
+
 if __name__ == "__main__":
     OUT.mkdir(parents=True, exist_ok=True)
-    for task in sys.argv[2:] or ["links", "prominence"]:
-        networks = LINKS if task == "links" else PROMINENCE
-        show(
-            {
-                f"{name}, {fold['as_of']}": fold
-                for name, settings in networks.items()
-                for fold in folds_of(task, Path(sys.argv[1]), name, *settings)
-            }
-        )
+    for table in sys.argv[2:] or TABLES:
+        TABLES[table](Path(sys.argv[1]))

@@ -19,12 +19,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import recommenders
-from accuracy import LINKS
+from accuracy import LINKS, WITH_DIGG
 
 import tpp_spark as tpp
 
 OUT = Path("out/benchmarks/lists")
-NETWORKS = LINKS | {"Digg": ("native/out.munmun_digg_reply.gz", "2008-11-09", "3d")}
 OURS = ["popular", "aa", "tem+", "temporal"]
 TUNING_NODES = 2000
 
@@ -60,7 +59,7 @@ def tuned_lists(name: str, path: Path, as_of: object, horizon: object) -> pd.Dat
 
 
 def evaluated(network: str, data: Path) -> dict:
-    file, as_of, horizon = NETWORKS[network]
+    file, as_of, horizon = WITH_DIGG[network]
     print(network, flush=True)
     command = [Path(sys.executable).with_name("tpp"), "evaluate", "links", data / file]
     command += [f"--as-of={as_of}", f"--horizon={horizon}", f"--methods={','.join(OURS)}"]
@@ -98,4 +97,4 @@ def show(found: dict[str, dict]) -> None:
 
 if __name__ == "__main__":
     OUT.mkdir(parents=True, exist_ok=True)
-    show({name: evaluated(name, Path(sys.argv[1])) for name in sys.argv[2:] or NETWORKS})
+    show({name: evaluated(name, Path(sys.argv[1])) for name in sys.argv[2:] or WITH_DIGG})
