@@ -93,7 +93,7 @@ def main() -> None:
     parser.add_argument("graphs", nargs="+")
     parser.add_argument("--peers", default="")
     parser.add_argument("--spark", action="store_true")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=9)
     given = parser.parse_args()
     warm, *paths = map(graphs.simple_graph, ["rmat:2e4", *given.graphs])
     known, tidy = peers.CONTENDERS[given.work], lambda: None

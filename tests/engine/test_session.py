@@ -1,11 +1,15 @@
+import gc
+import importlib
 import os
 import sys
+import zipfile
+from zipimport import zipimporter
 
 import pytest
 
 from tpp_spark.cli.secrets import redact
 from tpp_spark.engine import machine
-from tpp_spark.engine.spark import graphframes, session
+from tpp_spark.engine.spark import backend, daemon, graphframes, session
 
 
 @pytest.mark.classic
@@ -65,6 +69,26 @@ def test_memory_is_the_tightest_control_group_limit(tmp_path, membership, limits
 def test_little_memory_means_fewer_workers(monkeypatch):
     monkeypatch.setattr(machine, "memory", lambda: 2 * session.GIB)
     assert session.local_size() == (1, session.GIB)
+
+
+def test_workers_skip_only_the_archives_of_an_installed_pyspark(tmp_path):
+    (tmp_path / "site/pyspark").mkdir(parents=True)
+    (tmp_path / "site/pyspark/__init__.py").touch()
+    kept = [str(tmp_path / name) for name in ("pyspark/python/lib/pyspark.zip", "site")]
+    bundled = str(tmp_path / "site/pyspark/python/lib/pyspark.zip")
+    assert daemon.without_bundled([bundled, *kept]) == kept
+
+
+def test_a_worker_forgets_its_zip_files_and_can_still_import_from_them(tmp_path, monkeypatch):
+    with zipfile.ZipFile(tmp_path / "shipped.zip", "w") as archive:
+        for name in ("__init__", "early", "late"):
+            archive.writestr(f"shipped/{name}.py", f"NAME = {name!r}")
+    monkeypatch.syspath_prepend(tmp_path / "shipped.zip")
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    importlib.import_module("shipped.early")
+    backend._settle_imports(-1)
+    assert not any(isinstance(finder, zipimporter) for finder in sys.path_importer_cache.values())
+    assert importlib.import_module("shipped.late").NAME == "late"
 
 
 def test_secrets_are_hidden():

@@ -65,6 +65,7 @@ def test_bad_rows_and_damage_are_named_on_spark(spark, tmp_path, folder):
 def test_a_file_may_be_cut_anywhere(rows, tmp_path, monkeypatch, seed):
     draw = random.Random(seed)
     monkeypatch.setattr(splits, "_FEWEST_BYTES", 1)
+    monkeypatch.setattr(splits, "_LEAST_BYTES_PER_EVENT", 0)
     monkeypatch.setattr(lines, "RUN_BYTES", draw.randint(1, 300))
     (tmp_path / "events.csv").write_text(TEXT, newline=draw.choice(["\n", "\r\n", "\r"]))
     table = pa.table(list(zip(*EVENTS, strict=True)), ["src", "dst", "time"])

@@ -7,6 +7,7 @@ from tpp_spark.engine.parcels import Engine, Parcels
 from tpp_spark.storage.files import File, Listing
 
 _FEWEST_BYTES, _MOST_BYTES = 1 << 20, 128 << 20
+_LEAST_BYTES_PER_EVENT = 4
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ def splits_of(engine: Engine, listing: Listing, can_cut: Callable[[File], bool])
     """Large files are cut up and small ones put together, so that the tasks are about even."""
     total = sum(file.size for file in listing.files)
     waves = -(-total // (engine.cores * _MOST_BYTES))
-    share = max(-(-total // max(engine.cores * waves, 1)), _FEWEST_BYTES)
+    fewest = max(_FEWEST_BYTES, _LEAST_BYTES_PER_EVENT * engine.events_per_task)
+    share = max(-(-total // max(engine.cores * waves, 1)), fewest)
 
     def cut(file: File) -> Iterator[Split]:
         step = share if file.size > share and can_cut(file) else max(file.size, 1)

@@ -84,6 +84,8 @@ def drained(tables: list[dict[str, T]], join: Callable[[list[T]], T]) -> dict[st
 
 def deal(addresses: Array, count: int) -> list[Array]:
     """For each address below `count`, the rows that go there, in order."""
+    if count == 1:
+        return [np.arange(len(addresses))]
     if count <= 4:  # A few passes without branches beat one sort.
         return [true_rows(addresses == address) for address in range(count)]
     order, offsets = group(addresses.astype(np.uint32, copy=False), count)
@@ -92,7 +94,8 @@ def deal(addresses: Array, count: int) -> list[Array]:
 
 def dealt(table: Columns, addresses: Array, count: int) -> Iterator[tuple[int, Columns]]:
     """Each address below `count`, with its part of the table."""
-    return enumerate(take(table, rows) for rows in deal(addresses, count))
+    parts = [table] if count == 1 else (take(table, rows) for rows in deal(addresses, count))
+    return enumerate(parts)
 
 
 def to_blocks(table: Columns, by: str, blocks: int) -> Iterator[tuple[int, Columns]]:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from tpp_spark.events.ids import hashes_of
-from tpp_spark.graph.blocks import Block, Columns, concat, deal, locate, take
+from tpp_spark.graph.blocks import Block, Columns, concat, dealt, locate, take
 from tpp_spark.graph.numbering import Ids
 from tpp_spark.kernels.arcs import distinct_arcs
 from tpp_spark.kernels.jit import Array
@@ -113,8 +113,7 @@ def post_events(numbered: Columns | Ids, blocks: int) -> Iterator[tuple[int, Col
         homes, places = locate(numbered[node], blocks)
         events = {"key": places.astype(np.int64) << 32 | (numbered[neighbour] << 1 | sent)}
         events |= {name: numbered[name] for name in ("time", "weight") if name in numbered}
-        for block, rows in enumerate(deal(homes, blocks)):
-            yield block, take(events, rows)
+        yield from dealt(events, homes, blocks)
 
 
 def _order_of(keys: Array) -> Array:

@@ -75,7 +75,7 @@ class Tile(PairTile):
             barred.append({"s": self.edges["t"], "t": self.edges["s"]})
         bars = _by_source(barred, self.size)
         seen = np.zeros(self.size, np.uint32)
-        room = pair_tiles.BATCH_STEPS + self.size + 1
+        room = pair_tiles.BATCH_STEPS + self.size + 3
         found: Any = tuple(np.empty(room, np.uint32) for _ in range(3))
         weighing = None
         if weights:

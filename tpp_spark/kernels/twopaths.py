@@ -23,6 +23,7 @@ _SWEEP, _QUICK_SWEEP = 3, 12
 # Lists lie anywhere in memory, so each is asked for this many turns before it is read.
 _AHEAD = 4
 _STRETCH = 128
+_ONE, _TWO, _THREE = map(np.uint64, (1, 2, 3))
 
 Found = tuple[Array, Array, Array]
 #: By node: the count and the partner of the last entry of its list, and the list's room.
@@ -55,29 +56,41 @@ def _turn(members: Array, begins: Array, ends: Array, order: Array, lists: Found
 
 
 @kernel
+def _four(values: Array, place: Any) -> tuple[Any, Any, Any, Any]:
+    """Loaded together, before any store: see `jit`."""
+    at = np.uint64(place)
+    return values[at], values[at + _ONE], values[at + _TWO], values[at + _THREE]
+
+
+@kernel
 def _count_each(seen: Array, targets: Array) -> None:
-    """Add 1 for each of these distinct targets."""
     fours = len(targets) // 4 * 4
-    for place in range(0, fours, 4):  # Loads before stores: see `jit`.
-        a, b, c, d = targets[place], targets[place + 1], targets[place + 2], targets[place + 3]
-        seen[a], seen[b], seen[c], seen[d] = seen[a] + 1, seen[b] + 1, seen[c] + 1, seen[d] + 1
+    for place in range(0, fours, 4):
+        for target in _four(targets, place):
+            seen[target] += 1
     for target in targets[fours:]:
         seen[target] += 1
 
 
 @kernel
-def _merge_steps(seen: Array, t: Array, common: Array, first: Any, last: Any) -> Any:
+def _take(seen: Array, target: Any) -> tuple[Any, Any]:
+    count, seen[target] = seen[target], 0
+    return target, count
+
+
+@kernel
+def _merge_steps(source: Any, seen: Array, t: Array, common: Array, first: Any, last: Any) -> Any:
     """Turn the steps in `t[first:last]` into their distinct targets and counts. Returns the end."""
-    for step in range(first, last):
-        seen[t[step]] += 1
-    for step in range(first, last):
-        target = t[step]
-        common[step], seen[target] = seen[target], 0
+    t[last], t[last + _ONE], t[last + _TWO] = source, source, source  # Barred, so it only pads.
+    for step in range(first, last, _THREE + _ONE):
+        for target in _four(t, step):
+            seen[target] += 1
     found = first
-    for step in range(first, last):
-        target, count = t[step], common[step]
-        t[found], common[found] = target, count
-        found += np.uint64(np.int32(count) > 0)
+    for step in range(first, last, _THREE + _ONE):
+        a, b, c, d = _four(t, step)
+        for target, count in (_take(seen, a), _take(seen, b), _take(seen, c), _take(seen, d)):
+            t[found], common[found] = target, count
+            found += np.uint64(np.int32(count) > 0)
     return found
 
 
@@ -171,7 +184,7 @@ def reach(
                 for arc in range(start, stop):
                     t[found] = target = members[arc]
                     prefetch(seen, target)
-                    found += np.uint64(1)
+                    found += _ONE
             if weights is not None:
                 for arc in range(start, stop):
                     totals[members[arc]] += of_centre[centre] * (of_arc[own] * of_arc[arc])
@@ -185,7 +198,7 @@ def reach(
                 found = _sweep_needed(source, low, high, seen, needs, pairs, found)
             seen[targets[0] : targets[1]] = 0
         else:
-            found = _merge_steps(seen, t, common, first, found)
+            found = _merge_steps(source, seen, t, common, first, found)
             if needs is not None:
                 enough = _reached_by(common[first:found], needs[2][source])
                 last, found = found, first

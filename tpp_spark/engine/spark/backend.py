@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property, reduce
 from typing import Any, TypeVar
+from zipimport import zipimporter
 
 import pyarrow as pa
 from py4j.protocol import Py4JError, Py4JJavaError
@@ -231,14 +232,14 @@ def _pieces(mail: Parcels[tuple[int, Any]], sender: int = 0) -> DataFrame:
     return _stage(packed, pieces.SCHEMA)
 
 
-def _stage(parcels: Parcels[pa.RecordBatch], schema: StructType | str) -> DataFrame:
+def _stage(parcels: Parcels[pa.RecordBatch], schema: StructType) -> DataFrame:
     produce = parcels.produce
 
     def task(batches: Batches) -> Batches:
         if machine.resident_memory() > _IDLE_BYTES:
             machine.return_free_memory()
         yield from produce(TaskContext.get().partitionId(), batches)  # type: ignore[union-attr]
-        _freeze_imports(len(sys.modules))
+        _settle_imports(len(sys.modules))
 
     return parcels.source.mapInArrow(task, schema)  # type: ignore[no-any-return]
 
@@ -252,11 +253,15 @@ def _batches(table: pa.Table, fields: pa.Schema) -> Iterable[pa.RecordBatch]:
 
 
 @cache
-def _freeze_imports(modules: int) -> None:
-    """Make the garbage collection that PySpark runs after every task skip imported objects.
+def _settle_imports(modules: int) -> None:
+    """Spare every later task the work that PySpark does on all that has been imported.
 
-    With Numba loaded, it takes longer than a small task does. `modules` is only the cache's key,
-    so that this runs again after new imports.
+    It collects garbage after a task, and older versions read the index of a zip file again for
+    each package in it. Either takes longer than a small task does. `modules` is only the cache's
+    key, so that this runs again after new imports.
     """
+    for folder, finder in list(sys.path_importer_cache.items()):
+        if isinstance(finder, zipimporter):
+            del sys.path_importer_cache[folder]
     gc.collect()
     gc.freeze()

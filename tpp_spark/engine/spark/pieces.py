@@ -15,13 +15,20 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyspark.sql.types import BinaryType, IntegerType, LongType, StructField, StructType
 
 from tpp_spark.engine.parcels import made
 
 # Spark copies thousands of rows at a time, so larger pieces would only make its buffers vast.
 PIECE_BYTES = 1 << 12
 PIECES_PER_BATCH = 1024
-SCHEMA = "route int, parcel long, size long, start long, piece binary"
+SCHEMA = StructType(
+    [
+        StructField("route", IntegerType()),
+        *(StructField(name, LongType()) for name in ("parcel", "size", "start")),
+        StructField("piece", BinaryType()),
+    ]
+)
 
 Batches = Iterator[pa.RecordBatch]
 
@@ -38,7 +45,7 @@ def pack(mail: Iterable[tuple[int, Any]], task: int, sender: int = 0) -> Batches
             buffers = map(pa.py_buffer, (np.append(starts, len(part)).astype(np.int32), part))
             pieces = pa.Array.from_buffers(pa.binary(), len(starts), [None, *buffers])
             columns = [*(np.full(len(starts), field) for field in header), begin + starts, pieces]
-            yield pa.record_batch(columns, ["route", "parcel", "size", "start", "piece"])
+            yield pa.record_batch(columns, SCHEMA.names)
             begin += len(part)
 
 

@@ -24,6 +24,7 @@ LOCAL = {
     "spark.driver.bindAddress": LOOPBACK,
     "spark.driver.host": LOOPBACK,
     "spark.ui.enabled": "false",
+    "spark.python.daemon.module": "tpp_spark.engine.spark.daemon",
     # In one process a shuffle never crosses a network.
     "spark.shuffle.compress": "false",
     "spark.shuffle.checksum.enabled": "false",
@@ -31,10 +32,12 @@ LOCAL = {
 
 _JAVA = "-XX:+UseParallelGC -XX:-UsePerfData -Darrow.enable_unsafe_memory_access=true"
 # In a short run, the JVM's optimising compiler and its full collections take as much time as all
-# the rest, and fresh memory for young objects costs more than collecting them often.
+# the rest, and fresh memory for young objects costs more than collecting them often. Checking the
+# bytecode of Spark's own jars is a fifth of its start.
 SMALL_DATA_JAVA = (
     "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:MetaspaceSize=256m "
-    "-XX:InitialRAMPercentage=10 -XX:MaxNewSize=128m"
+    "-XX:InitialRAMPercentage=10 -XX:MaxNewSize=128m "
+    "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 )
 
 GIB = 2**30
