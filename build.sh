@@ -102,7 +102,7 @@ check() {
     ruff format --check .
     mypy
     lint-imports
-    pytest "$@"
+    pytest -n 2 --dist loadgroup "$@"
 }
 
 dist() {

@@ -72,6 +72,7 @@ def cli(capsys, tmp_path, monkeypatch):
     return run
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         on_spark = (
@@ -79,6 +80,9 @@ def pytest_collection_modifyitems(items):
         )
         if on_spark or "spark" in item.fixturenames:
             item.add_marker("spark")
+        # One process runs the only JVM, while the other gets on with the rest.
+        group = "spark" if item.get_closest_marker("spark") else item.module.__name__
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 def pytest_runtest_setup(item):
