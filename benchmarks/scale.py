@@ -39,7 +39,7 @@ def memory_peak(process: psutil.Process) -> int:
     peaks = [0]
     for one in process.children(recursive=True) or [process]:
         with suppress(psutil.Error, OSError, IndexError):
-            if one == process or any(word.endswith(".daemon") for word in one.cmdline()):
+            if one == process or "tpp_spark.engine.spark.daemon" in one.cmdline():
                 status = Path(f"/proc/{one.pid}/status").read_text()
                 peaks.append(int(status.split("VmHWM:")[1].split()[0]) * 1024)
     return max(peaks)
